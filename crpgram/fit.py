@@ -12,6 +12,7 @@ from typing import Any
 from crpgram import catalog
 from crpgram.errors import InputError
 from crpgram.inference import sequence
+from crpgram.inference.checking import check_run, refusing_damage
 from crpgram.inference.describing import describe_summary, how_it_fits, what_ran
 from crpgram.inference.diagnostics import diagnose
 from crpgram.inference.jobs import count_jobs
@@ -20,7 +21,7 @@ from crpgram.inference.posterior import Answer, Evaluation, Posterior, input_of
 from crpgram.inference.runner import Run, Sweep
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import build, merge
-from crpgram.inference.stored import StoresData, dump_average, restore_average
+from crpgram.inference.stored import StoresAverage, StoresData, current_average, dump_average
 from crpgram.inference.tempering import with_replicas
 from crpgram.inference.traces import Traces
 from crpgram.inference.votes import Votes, count_votes
@@ -56,7 +57,8 @@ class Fit:
         if header.settings.get("prior") == "smoothed" and self._model.meanings.smoothed is None:
             raise InputError(f"the model '{header.model}' has no smoothed prior")
         if isinstance(self._model, StoresData) and header.prepared is not None:
-            self._data = self._model.restore_data(header.prepared)
+            with refusing_damage(folder and folder.name):
+                self._data = self._model.restore_data(header.prepared)
         elif header.corpus.kind in self._model.kinds:
             self._data = self._model.prepare(header.corpus)
         else:
@@ -65,10 +67,15 @@ class Fit:
             raise InputError(cause, corpus.source)
         if checkpoint is None:
             chosen = merge(asdict(self._model.sampling(self._data)), sampling or {})
-        else:
-            chosen = checkpoint["sampling"]
-        self._run = self._new_run(chosen, checkpoint)
-        self._average = checkpoint and checkpoint.get("average")
+            self._run, self._average = self._new_run(chosen, None), None
+            return
+        with refusing_damage(folder and folder.name):
+            self._run = self._new_run(checkpoint["sampling"], checkpoint)
+            self._average = checkpoint.get("average")
+            check_run(self._run, checkpoint)
+            average = current_average(self._run, self._average)
+            if average is not None and isinstance(self._model, StoresData):
+                self._model.check_average(self._data, average)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A fit is pickled as a saved run is saved, so a family's own objects need not be."""
@@ -135,7 +142,9 @@ class Fit:
             return self._model.exact(self._data)
         chains = list(self._votes.samples.values())
         posterior = self._model.posterior(self._data, chains, self._header.seed)
-        restore_average(posterior, self._run, self._average)
+        average = current_average(self._run, self._average)
+        if average is not None and isinstance(posterior, StoresAverage):
+            posterior.restore_average(average)
         return posterior
 
     def predict(self, text: Input) -> Answer:

@@ -96,6 +96,12 @@ class Model(ABC, Generic[Data, State]):
     def restore(self, data: Data, saved: Plain) -> State:
         """The state that `dump` was given. It shares nothing that changes with `saved`."""
 
+    def check_state(self, data: Data, saved: Plain) -> None:
+        """Raise `ValueError` unless kernels can safely follow what a run holds for `restore`."""
+
+    def check_sample(self, data: Data, sample: Plain) -> None:
+        """Likewise, of a sample. Both are run on loading, so they are quick and compile nothing."""
+
     # Optional
 
     @classmethod

@@ -29,8 +29,8 @@ class Answer:
 
     @property
     def best(self) -> str:
-        """The most probable output."""
-        return next(iter(self._probabilities))
+        """The most probable output. If there is none, it is empty and a note says why."""
+        return next(iter(self._probabilities), "")
 
     def prob(self, output: str | Sequence[str]) -> float:
         """The probability of an output, given as text or as a list of symbols."""

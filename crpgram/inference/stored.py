@@ -21,7 +21,10 @@ class StoresData(ABC):
 
     @abstractmethod
     def restore_data(self, saved: Plain) -> Any:
-        """What `prepare` gave."""
+        """What `prepare` gave. Raises `ValueError` if an index in it is out of range."""
+
+    def check_average(self, data: Any, saved: Plain) -> None:  # noqa: B027
+        """As `Model.check_sample`, of what its posterior's `dump_average` gave, if it has one."""
 
     @abstractmethod
     def vocabulary(self, data: Any) -> Collection[str]:
@@ -46,10 +49,9 @@ def dump_average(posterior: Posterior, run: Run) -> dict[str, Plain]:
     return {} if average is None else {"average": (_stamp(run), average)}
 
 
-def restore_average(posterior: Posterior, run: Run, saved: Plain) -> None:
-    """Use a checkpoint's average, unless the run has sampled since."""
-    if saved and saved[0] == _stamp(run) and isinstance(posterior, StoresAverage):
-        posterior.restore_average(saved[1])
+def current_average(run: Run, saved: Plain) -> Plain:
+    """A checkpoint's average, unless the run has sampled since."""
+    return saved[1] if saved and saved[0] == _stamp(run) else None
 
 
 def _stamp(run: Run) -> list[Any]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from crpgram.compiled.ranges import holds, within
 from crpgram.inference.model import Model, Plain
 from crpgram.inference.posterior import Answer, Posterior
 from crpgram.inference.sampling import Sampling
@@ -85,6 +86,15 @@ class Tempered(Model[Any, Ladder]):
     def restore(self, data: Any, saved: Plain) -> Ladder:
         states = [self.model.restore(data, replica) for replica in saved["states"]]
         return Ladder(states, np.array(saved["swaps"]))
+
+    def check_state(self, data: Any, saved: Plain) -> None:
+        holds(len(saved["states"]) == self.replicas, "replicas")
+        within(saved["swaps"], 0, np.inf, "swaps", (self.replicas - 1, 2))
+        for replica in saved["states"]:
+            self.model.check_state(data, replica)
+
+    def check_sample(self, data: Any, sample: Plain) -> None:
+        self.model.check_sample(data, sample)
 
     def prepare(self, corpus: Any) -> Any:
         return self.model.prepare(corpus)

@@ -40,7 +40,7 @@ from crpgram.io.manifest import Header as Header
 from crpgram.io.reading import fingerprint
 from crpgram.io.writing import to_plain
 
-FORMAT = 2
+FORMAT = 3
 LOCK = ".crpgram-lock"
 REPLACEMENT = ".replacement"
 """The folder, inside a run's, in which the run that is to overwrite it samples."""
@@ -63,7 +63,7 @@ class Folder:
     """A saved run, as this process last read or wrote it."""
 
     def __init__(self, folder: str | os.PathLike[str], header: Header, checkpoint: Any) -> None:
-        self.path, self._name = resolve(folder), os.fspath(folder)
+        self.path, self.name = resolve(folder), os.fspath(folder)
         self.header, self.checkpoint = header, checkpoint
         self.is_replacement = False
         self._manifest: dict[str, Any] = {}
@@ -76,11 +76,11 @@ class Folder:
         """Save a new run. One that it replaces stays until all the new one's files are whole."""
         new = cls(folder, header, checkpoint)
         if os.path.lexists(new.path) and not os.path.isdir(new.path):
-            raise InputError("this is a file, but a run needs a folder", new._name)
+            raise InputError("this is a file, but a run needs a folder", new.name)
         with new._reporting():
             new.path.mkdir(parents=True, exist_ok=True)
             with new._locked():
-                _require_room(new.path, new._name, overwrite)
+                _require_room(new.path, new.name, overwrite)
                 new._install(encode(checkpoint))
         return new
 
@@ -94,7 +94,7 @@ class Folder:
         new = cls(folder, header, checkpoint)
         new.is_replacement = True
         with new._reporting(), new._locked():
-            _require_room(new.path, new._name, overwrite)
+            _require_room(new.path, new.name, overwrite)
             new._install(encode(checkpoint))
         return new
 
@@ -124,12 +124,12 @@ class Folder:
         for file, digest in self.header.corpus.files.items():
             if fingerprint(file) not in (digest, None):
                 cause = (
-                    f"the corpus has changed since the run {self._name} was trained; train a new "
+                    f"the corpus has changed since the run {self.name} was trained; train a new "
                     "run, or move the corpus away to carry on with the run's own copy"
                 )
                 raise InputError(cause, file)
         if (self.path / REPLACEMENT / MANIFEST).exists():
-            other = os.path.join(self._name, REPLACEMENT)
+            other = os.path.join(self.name, REPLACEMENT)
             warn(f"this is the old run; the one that was to overwrite it is unfinished, in {other}")
         now, then = versions(), self._manifest["versions"]
         if others := [f"{name} {then[name]}" for name in then if then[name] != now.get(name)]:
@@ -189,9 +189,9 @@ class Folder:
         return self.path / REPLACEMENT if self.is_replacement else self.path
 
     def _locked(self) -> AbstractContextManager[None]:
-        refusal = InputError("another process or fit is writing this run", self._name)
+        refusal = InputError("another process or fit is writing this run", self.name)
         if not self.path.is_dir():  # the lock would make it again
-            raise InputError("the run was removed after it was opened", self._name)
+            raise InputError("the run was removed after it was opened", self.name)
         return disk.locked(self.path / LOCK, refusal)
 
     def _remove_replacement(self) -> None:
@@ -200,7 +200,7 @@ class Folder:
     def _require_unchanged(self) -> None:
         if not self.is_unchanged():
             cause = "the run was changed or removed after it was opened; load it again"
-            raise InputError(cause, self._name)
+            raise InputError(cause, self.name)
 
     def _install(self, checkpoint: bytes) -> None:
         """Write every file. The manifest's draft comes first, to mark the others as unfinished."""
@@ -249,7 +249,7 @@ class Folder:
             cause = f"cannot save the run: {(error.strerror or str(error)).lower()}"
             kept = "; its last checkpoint is intact" if self._seal and self.is_unchanged() else ""
             kept = "; the run that it was to replace is intact" if self.is_replacement else kept
-            raise InputError(cause + kept, self._name) from None
+            raise InputError(cause + kept, self.name) from None
 
 
 def resolve(folder: str | os.PathLike[str]) -> Path:
