@@ -20,8 +20,9 @@ from crpgram.errors import InputError, unknown
 from crpgram.inference.model import Migration, Model
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings, build, merge, require
-from crpgram.io.corpus import Corpus
+from crpgram.io.corpus import Corpus, Text
 from crpgram.io.decoding import line_at, read_text
+from crpgram.plain.imports import own_modules
 from crpgram.terms.notation import holds_terms
 
 FAMILIES = {
@@ -33,13 +34,10 @@ FAMILIES = {
     "word-classes": ("crpgram.tagging.classes.model", "WordClasses"),
     "pcfg": ("crpgram.pcfg.model", "LatentPcfg"),
 }
-DEFAULT_MODELS = {
-    "instructions": "instructions",
-    "episodes": "instructions",
-    "treebank": "tsg",
-    "tagged": "hmm",
-    "text": "hmm",
-}
+
+HERE = Path()
+ANY_BYTES = "latin-1"
+"""For a second look at a file that has been read, where only its keys and lines matter."""
 
 ModelSource = Any
 """A bundled model's name, the path of a TOML, .lt or Python file, or a Python model itself."""
@@ -50,23 +48,38 @@ class _Lineage(NamedTuple):
     """TOML files with their settings, each extending the one before."""
     code: Any
     """The Python file or object that they all extend, if any."""
+    encoding: str | None
+    """Of files that are not Unicode."""
 
 
-def default_model(corpus: Corpus[Any], is_customised: bool) -> str:
-    """The model for a corpus when none is named.
+def default_model(corpus: Corpus[Any], has_dictionary: bool) -> str:
+    """The model for a corpus when none is named. A dictionary of tags counts as part of it."""
+    if corpus.kind in ("instructions", "episodes"):
+        return "terms" if holds_terms(corpus) else "instructions"
+    if corpus.kind == "treebank":
+        return "tsg"
+    if not isinstance(corpus, Text) or has_dictionary:
+        return "hmm"
+    if corpus.counts or corpus.analyses or 10 * sum(len(line) > 1 for line in corpus) < len(corpus):
+        raise InputError(
+            "these lines are not sentences of spaced words, so name a model with --model: colloc, "
+            "colloc-syllables or unigram finds the words of unspaced text, and morphology cuts "
+            "the words of a list",
+            corpus.source,
+        )
+    return "word-classes"
 
-    Settings or symbols given without a model are those of the kind's own default.
-    """
-    return "terms" if not is_customised and holds_terms(corpus) else DEFAULT_MODELS[corpus.kind]
 
-
-def choose(model: ModelSource, kind: str, changes: Mapping[str, Any]) -> tuple[str, Settings]:
-    """The name and the full settings of a model, or of the default one for a kind of corpus."""
-    model = DEFAULT_MODELS[kind] if model is None else model
-    lineage = _trace(model)
+def choose(
+    model: ModelSource, changes: Mapping[str, Any], folder: Path = HERE, encoding: str | None = None
+) -> tuple[str, Settings]:
+    """The name and the full settings of a model. Files that `changes` names are in `folder`."""
+    lineage = _trace(model, encoding)
     changes = merge({}, changes)
     for name in {"family", "code", "extends"} & changes.keys():
         raise InputError(f"'{name}' is not a setting; name another model instead")
+    if lineage.code is None:
+        changes = _beside(changes, folder, _family(lineage.files[0][1]["family"]))
     try:
         settings = _settle(lineage, changes)
     except InputError as error:
@@ -85,7 +98,7 @@ def make_model(settings: Settings, model: ModelSource = None) -> Model[Any, Any]
     if settings["family"] == "python":
         from crpgram.plain.adapter import adapt
 
-        code = None if model is None else _trace(model).code
+        code = None if model is None else _trace(model, ANY_BYTES).code
         if model is not None and code is None:
             raise InputError(f"the run is of a Python model, but '{model}' is not one")
         return adapt(settings, code)
@@ -98,11 +111,11 @@ def migrations(settings: Settings) -> Mapping[int, Migration]:
     return {} if settings["family"] == "python" else _family(settings["family"]).migrations
 
 
-def corpus_format(model: ModelSource) -> str | None:
+def corpus_format(model: ModelSource, encoding: str | None = None) -> str | None:
     """The format "words" for a model of raw text alone, whose lines may look like anything."""
     if model is None:
         return None
-    files, code = _trace(model)
+    files, code, _ = _trace(model, encoding)
     if code is None:
         return "words" if _family(files[0][1]["family"]).kinds == ("text",) else None
     from crpgram.plain.adapter import describe
@@ -110,9 +123,15 @@ def corpus_format(model: ModelSource) -> str | None:
     return "words" if describe(code)["code"]["kinds"] == ["text"] else None
 
 
-def read_toml(path: Path) -> Settings:
+def python_files(model: ModelSource) -> dict[str, Path]:
+    """A Python model's file, and then the user's modules that it imports, by their names."""
+    code = _trace(model, ANY_BYTES).code
+    return {} if code is None else {code.name: code, **own_modules(code)}
+
+
+def read_toml(path: Path, encoding: str | None = None) -> Settings:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path, encoding))
     except tomllib.TOMLDecodeError as error:
         place = re.search(r" \(at line (\d+), column \d+\)", str(error))
         cause = str(error)[: place.start()] if place else str(error)
@@ -122,7 +141,7 @@ def read_toml(path: Path) -> Settings:
 def line_of(path: Path, key: str) -> int | None:
     """The line of a TOML file that sets a dotted key, or else the table that holds it."""
     section, found = "", None
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, ANY_BYTES).split("\n"), 1):
         if match := re.match(r"\s*(?:\[+([^=\]]+)\]|([^#=]+)=)", line):
             name = re.sub(r"""["'\s]""", "", match[1] or match[2])
             section, name = (f"{name}.", name) if match[1] else (section, section + name)
@@ -132,15 +151,15 @@ def line_of(path: Path, key: str) -> int | None:
     return found
 
 
-def _trace(model: ModelSource) -> _Lineage:
+def _trace(model: ModelSource, encoding: str | None) -> _Lineage:
     if not isinstance(model, str | os.PathLike):
-        return _Lineage([], model)
+        return _Lineage([], model, encoding)
     path = _locate(os.fspath(model), Path())
     files: list[tuple[Path, Settings]] = []
     while path.suffix != ".py":
         if any(path.samefile(other) for other, _ in files):
             raise InputError("this model file extends itself", str(path), line_of(path, "extends"))
-        settings = _read_py_cfg(path) if _is_py_cfg(path) else read_toml(path)
+        settings = (_read_py_cfg if _is_py_cfg(path) else read_toml)(path, encoding)
         files.insert(0, (path, settings))
         key = "extends" if "extends" in settings else "family"
         if key not in settings:
@@ -149,19 +168,20 @@ def _trace(model: ModelSource) -> _Lineage:
         try:
             if key == "family":
                 _family(settings[key])
-                return _Lineage(files, None)
+                return _Lineage(files, None, encoding)
             path = _locate(str(settings.pop(key)), path.parent)
         except InputError as error:
             raise InputError(str(error), str(path), line_of(path, key)) from None
-    return _Lineage(files, path)
+    return _Lineage(files, path, encoding)
 
 
 def _is_py_cfg(path: Path) -> bool:
     return path.suffix.lower() == ".lt"
 
 
-def _read_py_cfg(path: Path) -> Settings:
-    return {"family": "adaptor", "notation": "py-cfg", "rules": read_text(path), "adapted": []}
+def _read_py_cfg(path: Path, encoding: str | None) -> Settings:
+    rules = read_text(path, encoding)
+    return {"family": "adaptor", "notation": "py-cfg", "rules": rules, "adapted": []}
 
 
 def _locate(name: str, folder: Path) -> Path:
@@ -187,10 +207,7 @@ def _settle(lineage: _Lineage, changes: Settings) -> Settings:
 
         settings, family = describe(lineage.code), None
     for path, own in lineage.files:
-        settings = merge(settings, own)
-        for key in family.files if family else ():
-            if own.get(key) and isinstance(own[key], str):
-                settings[key] = str(path.parent / os.path.expanduser(own[key]))
+        settings = merge(settings, _beside(own, path.parent, family) if family else own)
     settings = merge(settings, changes)
     settings = settings if family is None else family.inline(settings)
     make_model(settings, lineage.code)
@@ -200,6 +217,12 @@ def _settle(lineage: _Lineage, changes: Settings) -> Settings:
     if isinstance(plan.anneal, str):
         plan.settled()
     return settings
+
+
+def _beside(own: Settings, folder: Path, family: type[Model[Any, Any]]) -> Settings:
+    """The settings, with the files that they name found from this folder."""
+    named = [key for key in family.files if own.get(key) and isinstance(own[key], str)]
+    return own | {key: str(folder / os.path.expanduser(own[key])) for key in named}
 
 
 def _placed(error: InputError, lineage: _Lineage, changes: Settings) -> InputError:
@@ -230,7 +253,7 @@ def _line_of_rule(path: Path, rules: str, line: int | None) -> int | None:
     """The line of a model file that holds this line of its setting `rules`."""
     if line is None or _is_py_cfg(path):
         return line
-    text = read_text(path)
+    text = read_text(path, ANY_BYTES)
     return line_at(text, text.index(rules)) + line - 1 if rules in text else line_of(path, "rules")
 
 

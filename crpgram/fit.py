@@ -11,8 +11,8 @@ from typing import Any
 
 from crpgram import catalog
 from crpgram.errors import InputError
-from crpgram.inference import sequence
-from crpgram.inference.checking import check_run, refusing_damage
+from crpgram.inference import evaluating, sequence
+from crpgram.inference.checking import check_run
 from crpgram.inference.describing import describe_summary, how_it_fits, what_ran
 from crpgram.inference.diagnostics import diagnose
 from crpgram.inference.jobs import count_jobs
@@ -28,6 +28,7 @@ from crpgram.inference.votes import Votes, count_votes
 from crpgram.io import runs
 from crpgram.io.corpus import Corpus, Words
 from crpgram.io.labels import warn_of_other_labels
+from crpgram.io.manifest import refusing_damage
 from crpgram.io.queries import query_words
 from crpgram.io.reading import read_like
 from crpgram.markup import tags
@@ -35,6 +36,7 @@ from crpgram.markup.overview import grammar, overview
 from crpgram.supervision import settle, supervise
 
 Input = str | Sequence[str]
+EDITED = "the model's code has changed since the run was trained"
 
 
 class Fit:
@@ -57,10 +59,12 @@ class Fit:
         if header.settings.get("prior") == "smoothed" and self._model.meanings.smoothed is None:
             raise InputError(f"the model '{header.model}' has no smoothed prior")
         if isinstance(self._model, StoresData) and header.prepared is not None:
-            with refusing_damage(folder and folder.name):
+            with refusing_damage(folder.name if folder else None):
                 self._data = self._model.restore_data(header.prepared)
         elif header.corpus.kind in self._model.kinds:
-            self._data = self._model.prepare(header.corpus)
+            if checkpoint is None:
+                self._header = replace(header, held=self._model.usable(header.corpus))
+            self._data = self._model.prepare(self.corpus)
         else:
             wanted, corpus = " or ".join(self._model.kinds), header.corpus
             cause = f"the model '{header.model}' learns from {wanted}, but this is {corpus.kind}"
@@ -69,7 +73,7 @@ class Fit:
             chosen = merge(asdict(self._model.sampling(self._data)), sampling or {})
             self._run, self._average = self._new_run(chosen, None), None
             return
-        with refusing_damage(folder and folder.name):
+        with refusing_damage(folder.name if folder else None):
             self._run = self._new_run(checkpoint["sampling"], checkpoint)
             self._average = checkpoint.get("average")
             check_run(self._run, checkpoint)
@@ -149,19 +153,22 @@ class Fit:
 
     def predict(self, text: Input) -> Answer:
         """The distribution over outputs for one input."""
-        return self.predict_all([text])[0]
+        return self.posterior.predict([self._input(text)])[0]
 
     def predict_all(self, texts: Iterable[Input], *, in_sequence: bool = False) -> list[Answer]:
-        """As `predict`, and faster, for many inputs.
+        """As `predict`, and faster, for many inputs. One that it would refuse gets no outputs.
 
         With `in_sequence`, each answer is conditioned on the best answers before it.
         """
         if isinstance(texts, str):
             raise InputError("predict_all takes a list of inputs; use predict for one")
-        inputs = [self._input(text) for text in texts]
+        texts = list(texts)
         if in_sequence:
-            return sequence.predict(self.corpus, self._posterior_after, inputs)
-        return self.posterior.predict(inputs)
+            return sequence.predict(self.corpus, self._posterior_after, [*map(self._input, texts)])
+        with suppress(InputError):
+            return self.posterior.predict([self._input(text) for text in texts])
+        self.posterior.predict([])  # raises whatever is no input's fault
+        return [self._answer_or_note(text) for text in texts]
 
     def evaluate(self, test: Any, *, in_sequence: bool = False) -> Evaluation:
         """Scores on a corpus, or on an episode's queries. `test` is anything that `read` takes.
@@ -169,18 +176,15 @@ class Fit:
         With `in_sequence`, each item is conditioned on the test items before it, so that the log
         likelihood is their joint one.
         """
-        corpus = read_test(self, test).for_testing()
-        if not len(corpus):
-            raise InputError("there is nothing to evaluate on", corpus.source)
-        if corpus.kind not in self._model.kinds:
-            cause = f"the run learned from {self.corpus.kind}, but this is {corpus.kind}"
-            raise InputError(cause, corpus.source)
-        if in_sequence:
-            return sequence.evaluate(self.corpus, self._posterior_after, corpus)
-        scores = self.posterior.evaluate(corpus)
-        is_labelled = corpus.kind in ("tagged", "treebank")
-        if is_labelled and "many_to_one" not in scores:  # induced classes need no shared labels
-            warn_of_other_labels(self.corpus, corpus)
+        in_turn = partial(sequence.evaluate, self.corpus, self._posterior_after)
+        with evaluating.noted() as doubts:
+            corpus = items_to_score(self, test)
+            score = in_turn if in_sequence else self.posterior.evaluate
+            scores = evaluating.evaluate(score, self._model, self.corpus, corpus)
+            is_labelled = corpus.kind in ("tagged", "treebank")
+            if is_labelled and "many_to_one" not in scores:  # induced classes need no labels
+                warn_of_other_labels(self.corpus, corpus)
+        scores["warnings"] = [*self.warnings, *doubts]
         return scores
 
     def show(self, text: Input | None = None) -> str:
@@ -279,6 +283,9 @@ class Fit:
         return self._new_run(self._fallback["sampling"], self._fallback)
 
     def _check_resumable(self) -> None:
+        if self._model.is_edited:
+            cause = f"{EDITED}, so new samples would be of another model; restore it, or train anew"
+            raise InputError(cause, self._folder.name if self._folder else None)
         if self._folder and self._is_reopened:
             self._folder.check_resumable()
         if self._folder and self._folder.format < runs.FORMAT:  # it is about to be saved anew
@@ -293,6 +300,16 @@ class Fit:
         if self._is_exact or not (self._run.finished and isinstance(self._model, StoresData)):
             return {}
         return dump_average(self.posterior, self._run)
+
+    def _answer_or_note(self, text: Input) -> Answer:
+        try:
+            return self.predict(text)
+        except InputError as error:
+            if error.source or not isinstance(text, Sequence):  # a fault in the user's code
+                raise
+            return Answer(
+                text if isinstance(text, str) else " ".join(map(str, text)), {}, [error.cause]
+            )
 
     def _input(self, text: Input) -> Words:
         return query_words(text, lambda: self._vocabulary)
@@ -346,6 +363,7 @@ def limitations(fit: Fit) -> list[str]:
     if fit._is_exact:
         return []
     found = [] if fit._run.finished else ["the run has not finished; resume it"]
+    found += [f"{EDITED}, so it reads another model's samples"] * fit._model.is_edited
     return found + ([] if fit._votes.is_posterior else [fit._votes.describe()])
 
 
@@ -359,6 +377,10 @@ def read_test(fit: Fit, test: Any, **options: Any) -> Corpus[Any]:
     if fit._model.kinds == ("text",) and not options.get("format"):
         options["format"] = "text" if fit.corpus.options.get("format") == "text" else "words"
     return read_like(fit.corpus, test, **options)
+
+
+def items_to_score(fit: Fit, test: Any) -> Corpus[Any]:
+    return evaluating.items_to_score(fit._model, fit.corpus, read_test(fit, test))
 
 
 def begin_saving(fit: Fit, folder: str | os.PathLike[str], overwrite: bool) -> None:

@@ -12,14 +12,15 @@ from typing import Any
 from crpgram import catalog
 from crpgram.bundled import bundled
 from crpgram.errors import CrpgramWarning, InputError
-from crpgram.fit import Fit, begin_saving
+from crpgram.fit import EDITED, Fit, begin_saving, parts_of
 from crpgram.inference.jobs import count_jobs
 from crpgram.inference.migrating import migrate
 from crpgram.inference.schedules import Schedule
 from crpgram.inference.settings import merge, require
 from crpgram.io import runs
-from crpgram.io.corpus import Episodes, Instructions
+from crpgram.io.corpus import Corpus, Episodes, Instructions
 from crpgram.io.decoding import words
+from crpgram.io.manifest import refusing_damage
 from crpgram.io.reading import read
 
 
@@ -40,7 +41,7 @@ def train(
 ) -> Fit:
     """Learn a grammar from a corpus, or from anything that `read` takes.
 
-    `model` is a bundled name or a file; by default it follows the corpus's kind. `prior` is
+    `model` is a bundled name or a file; by default the corpus chooses it. `prior` is
     "crp", "pitman-yor", "fixed" or "smoothed". `symbols` declares outputs that no item shows.
     `settings` changes any other key of the model's file, as in `{"base.ranks": 4}`. `jobs` is
     the number of threads, which never changes the result. With `out`, the run is saved to that
@@ -79,7 +80,8 @@ def start(
     require(is_seed, "seed", "a whole number, 0 or more", seed)
     count_jobs(jobs)
     require(prior is None or isinstance(prior, str), "prior", "a name", prior)
-    corpus = read(corpus, format=catalog.corpus_format(model))
+    if not isinstance(corpus, Corpus):
+        corpus = read(corpus, format=catalog.corpus_format(model))
     if symbols is not None:
         if not isinstance(corpus, Instructions | Episodes):
             raise InputError("only an instruction corpus has output symbols", corpus.source)
@@ -88,8 +90,8 @@ def start(
     changes = {f"sampling.{key}": value for key, value in named.items() if value is not None}
     changes = merge(merge({}, settings or {}), changes | ({"prior": prior} if prior else {}))
     if model is None:
-        model = catalog.default_model(corpus, bool(settings) or symbols is not None)
-    name, chosen = catalog.choose(model, corpus.kind, changes)
+        model = catalog.default_model(corpus, bool(changes.get("dictionary")))
+    name, chosen = catalog.choose(model, changes, encoding=corpus.options.get("encoding"))
     sampling = chosen.pop("sampling", {})
     require(isinstance(sampling, dict), "sampling", "a table of settings", sampling)
     return Fit(runs.Header(name, chosen, int(seed), corpus), model, sampling, jobs=jobs)
@@ -98,8 +100,13 @@ def start(
 def load(folder: str | os.PathLike[str], model: catalog.ModelSource = None) -> Fit:
     """Open a saved run. A run of your own Python model needs that `model` named again."""
     saved = runs.Folder.open(folder)
-    migrate(saved, catalog.migrations(saved.header.settings))
-    return Fit(saved.header, _bundled(saved.header) if model is None else model, folder=saved)
+    with refusing_damage(saved.name):
+        migrate(saved, catalog.migrations(saved.header.settings))
+        model = _bundled(saved.header) if model is None else model
+    fit = Fit(saved.header, model, folder=saved)
+    if parts_of(fit)[0].is_edited:
+        warnings.warn(f"{EDITED}, so it cannot be resumed", CrpgramWarning, stacklevel=2)
+    return fit
 
 
 def _bundled(header: runs.Header) -> Path | None:

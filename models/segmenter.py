@@ -17,6 +17,7 @@ from numpy.random import Generator
 import crpgram
 
 Line = tuple[str, ...]
+NEW_LETTER, UNICODE = 1e-4, 0x110000  # a test's letter may be new, and then any of so many
 
 
 @dataclass
@@ -95,7 +96,10 @@ class Segmenter:
         return {words: math.exp(score - total) for score, words in best}
 
     def log_prob(self, state: State, line: Line) -> float:
-        return self.chart(state, "".join(line))[0] + math.log(self.line_end / (1 - self.line_end))
+        text, known = "".join(line), set("".join(state.lines))
+        odds = [1 - NEW_LETTER if letter in known else NEW_LETTER / UNICODE for letter in text]
+        odds.append(self.line_end / (1 - self.line_end))
+        return self.chart(state, text)[0] + sum(map(math.log, odds))
 
     def chart(self, state: State, text: str) -> tuple[float, list[tuple[float, Line]]]:
         """The log probability of the text over all segmentations, and the ten best of them."""

@@ -17,14 +17,14 @@ def write(tmp_path):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_bundled_model_builds(name):
-    found, settings = catalog.choose(name, "text", {})
+    found, settings = catalog.choose(name, {})
     assert found == name and catalog.make_model(settings, name).kinds
 
 
 def test_a_file_extends_its_neighbour_and_changes_come_last(write):
     write('extends = "hmm"\ntags = 3\n[decoding]\nsuffix = 2\noutputs = 2', "first.toml")
     path = write('extends = "first.toml"\ndecoding.suffix = 1')
-    name, settings = catalog.choose(path, "text", {"tags": 4})
+    name, settings = catalog.choose(path, {"tags": 4})
     decoding = settings["decoding"]
     assert (name, settings["tags"], decoding["suffix"], decoding["outputs"]) == ("mine", 4, 1, 2)
     assert decoding["method"] == "average"
@@ -32,7 +32,7 @@ def test_a_file_extends_its_neighbour_and_changes_come_last(write):
 
 def test_a_file_can_extend_a_python_model(write):
     path = write('extends = "segmenter"\nword_end = 0.1')
-    assert catalog.make_model(catalog.choose(path, "text", {})[1], path).model.word_end == 0.1
+    assert catalog.make_model(catalog.choose(path, {})[1], path).model.word_end == 0.1
     assert catalog.corpus_format(path) == "words" and catalog.corpus_format("hmm") is None
 
 
@@ -59,20 +59,20 @@ def test_a_file_can_extend_a_python_model(write):
 def test_a_mistake_in_a_file_gets_its_line(text, line, cause, write):
     path = write(text)
     with pytest.raises(InputError, match=cause) as raised:
-        catalog.choose(path, "text", {})
+        catalog.choose(path, {})
     assert (raised.value.source, raised.value.line) == (str(path), line)
 
 
 def test_a_mistake_is_placed_in_the_file_that_made_it(write):
     first = write('extends = "hmm"\ntags = -1', "first.toml")
     with pytest.raises(InputError) as raised:
-        catalog.choose(write('extends = "first.toml"\nprior = "fixed"'), "text", {})
+        catalog.choose(write('extends = "first.toml"\nprior = "fixed"'), {})
     assert (raised.value.source, raised.value.line) == (str(first), 2)
 
 
 def test_a_mistaken_change_is_not_blamed_on_the_file(write):
     with pytest.raises(InputError, match=r"^tags must be"):
-        catalog.choose(write('extends = "hmm"\ntags = 3'), "text", {"tags": -1})
+        catalog.choose(write('extends = "hmm"\ntags = 3'), {"tags": -1})
 
 
 @pytest.mark.parametrize(
@@ -80,4 +80,4 @@ def test_a_mistaken_change_is_not_blamed_on_the_file(write):
 )
 def test_a_model_that_is_not_there(name, cause):
     with pytest.raises(InputError, match=cause):
-        catalog.choose(name, "text", {})
+        catalog.choose(name, {})

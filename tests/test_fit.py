@@ -85,8 +85,8 @@ def test_a_bad_total_is_refused(sweeps):
 
 
 def test_jobs_default_to_the_cores_that_the_process_may_use(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda process: {3, 5, 9}, raising=False)
-    assert count_jobs(None) == 3
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib reads this as it reads a quota
+    assert count_jobs(None) == 1
 
 
 def test_a_run_reads_its_test_as_it_read_its_corpus(tmp_path, capsys):
@@ -95,7 +95,8 @@ def test_a_run_reads_its_test_as_it_read_its_corpus(tmp_path, capsys):
     assert main(["evaluate", run, path, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["accuracy"] == 1
     with pytest.warns(CrpgramWarning, match="knows none of this test's labels, such as DET"):
-        crpgram.load(run).evaluate(crpgram.read(path))
+        scores = crpgram.load(run).evaluate(crpgram.read(path))
+    assert "knows none" in scores.warnings[-1]
 
 
 def test_a_query_can_hold_a_word_with_a_space():
@@ -127,13 +128,24 @@ def test_a_tag_may_have_the_name_of_a_sentences_end():
     assert "<s>'" in fit.show()
 
 
-def test_pairs_of_terms_get_the_term_model_unless_settings_are_given(tmp_path):
-    pairs = [("ann runs", "run ( ann )"), ("bo sees ann", "see ( bo , ann )")]
-    assert "Fit of terms" in repr(crpgram.start(pairs, sweeps=9))
-    assert "Fit of instructions" in repr(crpgram.start(pairs, settings={"base.ranks": 2}))
+def test_the_corpus_alone_chooses_the_model(tmp_path):
+    pairs, short = (
+        [("ann runs", "run ( ann )"), ("bo sees ann", "see ( bo , ann )")],
+        {"sampling.sweeps": 5},
+    )
+    assert "Fit of terms" in repr(crpgram.start(pairs, settings=short))
     (tmp_path / "a.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in pairs))
-    with pytest.warns(CrpgramWarning, match="the model is 'terms'"):
-        assert plan_cells({"corpora": ["a.tsv"]}, tmp_path)[0].factors["model"] == "terms"
+    (cell,) = plan_cells({"corpora": ["a.tsv"], "settings": short}, tmp_path)
+    assert cell.factors["model"] == "terms"
+    assert "Fit of word-classes" in repr(crpgram.start(["the dog runs", "a cat naps"]))
+    with pytest.raises(InputError, match="--model: colloc"):
+        crpgram.start(["thedogruns", "acatnaps"] * 9 + ["a stray"])
+
+
+def test_an_input_that_cannot_be_answered_gets_a_note_and_stops_no_other():
+    fit = crpgram.train(FIELD / "ok.tagged", **QUICK)
+    first, long, last = fit.predict_all(["A door", "a " * 100_000, "A door"])
+    assert first.items() == last.items() != [] == long.items() and "limit" in long.notes[0]
 
 
 def test_redirected_output_is_utf_8():
@@ -167,11 +179,45 @@ def test_a_statistics_name_is_no_formula(tmp_path):
     assert "'=1+1" in next(csv.reader((tmp_path / "traces.csv").read_text().splitlines()))
 
 
+class Spawner(Walk):
+    def sweep(self, state, rng, temperature):
+        state.append(rng.spawn(1)[0].random())
+
+
+def test_a_resumed_chain_spawns_the_generators_that_an_unbroken_one_would(tmp_path):
+    whole = crpgram.train(["a"], Spawner, sweeps=6, seed=3).traces()["log_joint"]
+    crpgram.train(["a"], Spawner, sweeps=3, seed=3, out=tmp_path)
+    assert (crpgram.load(tmp_path, Spawner).resume(6).traces()["log_joint"] == whole).all()
+
+
+class Stuck(Walk):
+    def log_joint(self, state):
+        return -state[0]
+
+    def statistics(self, state):
+        return {"N/N": 1.0, "N_N": 2.0}
+
+
+def test_chains_stuck_at_different_constants_are_flagged_and_any_name_is_exported():
+    fit = crpgram.train(["a"], Stuck, sweeps=20)
+    assert fit.summary()["rhat"]["log_joint"] == float("inf") and "stuck" in fit.warnings[0]
+    assert set(fit.traces().to_arviz()["posterior"].data_vars) == {"log_joint", "N_N", "N_N_"}
+
+
 @pytest.fixture
 def old(tmp_path):
     """The files of a finished run."""
     crpgram.train(["a"], Walk, out=tmp_path, **QUICK)
     return {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+
+def test_a_report_goes_with_its_run_and_other_files_stay(old, tmp_path):
+    crpgram.write_report(crpgram.load(tmp_path), tmp_path / "report.html")
+    crpgram.train(["b"], Walk, out=tmp_path, overwrite=True, **QUICK)
+    assert not (tmp_path / "report.html").exists()
+    (tmp_path / "report.html").write_text("<p>my notes")
+    crpgram.train(["c"], Walk, out=tmp_path, overwrite=True, **QUICK)
+    assert (tmp_path / "report.html").read_text() == "<p>my notes"
 
 
 def test_the_old_run_answers_until_the_new_one_has_finished(old, tmp_path):

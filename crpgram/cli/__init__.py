@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import io
 import os
 import sys
@@ -47,7 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("always", CrpgramWarning)
-        warnings.showwarning = lambda message, *_: say(f"warning: {message}")
+        say_once = functools.cache(say)
+        warnings.showwarning = lambda message, *_: say_once(f"warning: {message}")
         return _run(options)
 
 

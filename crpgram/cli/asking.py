@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
 from crpgram.cli import common
-from crpgram.errors import InputError
+from crpgram.errors import CrpgramWarning, InputError
 
 if TYPE_CHECKING:
     from crpgram.fit import Fit
@@ -53,12 +54,18 @@ def predict(options: Namespace) -> None:
     if options.input is not None:
         inputs += read_inputs(options.input, "instructions" not in parts_of(fit)[0].kinds)
     answers = fit.predict_all([text for _, text in inputs], in_sequence=options.in_sequence)
+    for answer in answers[: len(options.text)]:
+        if not answer.items():
+            raise InputError(answer.notes[0])
     described = []
     for (line, _), answer in zip(inputs, answers, strict=True):
         if not options.json:
             print_answer(answer, options.top, line)
             continue
-        outputs = [{"output": o, "probability": p} for o, p in answer.items()[: options.top]]
+        outputs = [
+            {"output": output, "probability": p, **answer.details(output)}
+            for output, p in answer.items()[: options.top]
+        ]
         entry = {"input": answer.input, "outputs": outputs, "notes": answer.notes}
         described.append(entry | ({"line": line} if line else {}))
     if options.json:
@@ -72,6 +79,7 @@ def evaluate(options: Namespace) -> None:
     fit = common.open_run(options)
     test = read_test(fit, options.test, **common.reading_options(options))
     scores = fit.evaluate(test, in_sequence=options.in_sequence)
+    warn_of(scores.warnings)
     if options.json:
         common.print_json(scores)
     else:
@@ -80,8 +88,6 @@ def evaluate(options: Namespace) -> None:
 
 def show(options: Namespace) -> None:
     """Print the grammar, or the derivation of an input."""
-    from crpgram.fit import limitations
-
     fit = common.open_run(options)
     derivations = [fit.show(text) for text in options.text]
     if options.json:
@@ -94,8 +100,12 @@ def show(options: Namespace) -> None:
         print(fit.describe(), fit.show(), sep="\n\n")
     else:
         print_run(fit, options.verbose)
-    for message in fit.warnings[len(limitations(fit)) :]:  # `open_run` gave the others
-        common.say(f"warning: {message}")
+    warn_of(fit.warnings)
+
+
+def warn_of(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message, CrpgramWarning, stacklevel=1)
 
 
 def print_run(fit: Fit, verbose: bool) -> None:
@@ -113,7 +123,7 @@ def print_answer(answer: Answer, top: int | None, line: int | None = None) -> No
     if top is None:
         outputs = outputs[:1] + [item for item in outputs[1:] if item[1] >= LEAST_SHOWN]
     given = f"line {line}: {answer.input}" if line else answer.input
-    if top == 1:
+    if top == 1 and outputs:
         print(f"  {outputs[0][1]:.3f}  {given} -> {answer.best or '(nothing)'}")
     else:
         print(given, *(f"  {p:.3f}  {o or '(nothing)'}" for o, p in outputs), sep="\n")
@@ -122,13 +132,22 @@ def print_answer(answer: Answer, top: int | None, line: int | None = None) -> No
 
 
 def print_scores(scores: Evaluation) -> None:
-    for name, value in scores.items():
-        if isinstance(value, int | float | str):
-            shown = f"{value:.4f}" if isinstance(value, float) else value
-            print(f"{name.replace('_', ' ')}: {shown}")
+    from crpgram.inference.describing import describe_seen
+
+    _print_numbers(scores, "")
+    if scores.seen_items:
+        print(f"\n{describe_seen(scores)}{':' if scores.unseen else '.'}")
+        _print_numbers(scores.unseen or {}, "unseen ")
     if categories := scores.get("categories"):
         width = max(len("category"), *map(len, categories))
         print(f"\n{'category':{width}}  {'items':>6}  accuracy  log likelihood")
         for name, own in categories.items():
             counts = f"{own['items']:6}  {own['accuracy']:8.4f}  {own['log_likelihood']:14.1f}"
             print(f"{name:{width}}  {counts}")
+
+
+def _print_numbers(scores: dict[str, Any], prefix: str) -> None:
+    for name, value in scores.items():
+        if isinstance(value, int | float | str):
+            shown = f"{value:.4f}" if isinstance(value, float) else value
+            print(f"{prefix}{name.replace('_', ' ')}: {shown}")

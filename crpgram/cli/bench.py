@@ -8,7 +8,7 @@ from typing import Any
 
 import crpgram
 from crpgram.cli import common
-from crpgram.cli.learning import JOBS_HELP
+from crpgram.cli.learning import JOBS_HELP, explain_default_model
 from crpgram.errors import InputError
 
 
@@ -23,7 +23,7 @@ def register(commands: common.Commands) -> None:
     add("--evidence", action="store_true", help="estimate Bayes factors too")
     add("--draws", type=int, metavar="N", help="independent estimates of each evidence")
     add("--steps", type=int, metavar="N", help="sweeps in each estimate; by default, as needed")
-    add("--model", metavar="NAME|FILE", help="by default it follows the corpus's kind")
+    add("--model", metavar="NAME|FILE", help="by default the corpus chooses it")
     add("--anneal", metavar="SPEC")
     add("--sweeps", type=int, metavar="N")
     add("--chains", type=int, metavar="N")
@@ -45,6 +45,7 @@ def register(commands: common.Commands) -> None:
     add("--out", metavar="FILE", help="by default RUN/report.html, or the file's name with .html")
     add("--test", metavar="FILE", help="held-out items for a run; by default an episode's queries")
     add("--traces", metavar="FILE", help="also write a run's traces as CSV")
+    add("--overwrite", action="store_true", help="replace files that crpgram did not write")
     add("--model", metavar="FILE", help="the Python model that the run is of")
 
 
@@ -56,7 +57,7 @@ def compare(options: Namespace) -> None:
     given = {name: getattr(options, name) for name in (*names, "jobs", "seed", "seeds", "symbols")}
     given = {name: value for name, value in given.items() if value is not None}
     corpus = common.read_corpus(options.corpus, options)
-    common.explain_default_model(corpus, options)
+    explain_default_model(corpus, options)
     if options.test is not None:
         given["test"] = common.read_corpus(
             options.test, Namespace(**vars(options) | {"target": None})
@@ -77,6 +78,7 @@ def sweep(options: Namespace) -> None:
 
 def report(options: Namespace) -> None:
     """Write one HTML page about a run, a comparison or a grid."""
+    from crpgram.io.runs import REPORT
     from crpgram.report.sources import open_result
 
     source = Path(options.source)
@@ -84,9 +86,10 @@ def report(options: Namespace) -> None:
     if options.traces:
         if not isinstance(result, crpgram.Fit):
             raise InputError("only a run has traces", options.source)
-        result.traces().to_csv(options.traces)
-    beside = source / "report.html" if source.is_dir() else source.with_suffix(".html")
-    crpgram.write_report(result, out := options.out or str(beside), test=options.test)
+        result.traces().to_csv(options.traces, overwrite=options.overwrite)
+    beside = source / REPORT if source.is_dir() else source.with_suffix(".html")
+    out = options.out or str(beside)
+    crpgram.write_report(result, out, test=options.test, overwrite=options.overwrite)
     _print({"report": out} if options.json else out, options)
 
 

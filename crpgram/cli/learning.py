@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import crpgram
 from crpgram.cli import common
-from crpgram.cli.asking import print_answer, print_run, print_scores
+from crpgram.cli.asking import print_answer, print_run, print_scores, warn_of
 
 if TYPE_CHECKING:
     from crpgram.fit import Fit
-    from crpgram.io.corpus import Words
+    from crpgram.io.corpus import Corpus, Words
 
 MOST_QUERIES_SHOWN = 30
 JOBS_HELP = "threads to use; the result is the same for any number"
@@ -21,7 +21,7 @@ def register(commands: common.Commands) -> None:
     parser = common.add_command(commands, train)
     add = parser.add_argument
     add("corpus", metavar="CORPUS", help="a file, a folder, or a bundled name such as miniscan")
-    add("--model", metavar="NAME|FILE", help="by default it follows the corpus's kind")
+    add("--model", metavar="NAME|FILE", help="by default the corpus chooses it")
     add("--prior", metavar="crp|pitman-yor|fixed|smoothed")
     add("--anneal", metavar="SPEC", help="a schedule, such as geometric:100, workbook or none")
     add("--sweeps", type=int, metavar="N", help="sweeps of each chain, annealing included")
@@ -52,7 +52,7 @@ def train(options: Namespace) -> None:
     names = ("prior", "anneal", "sweeps", "chains", "jobs", "seed", "symbols", "out", "overwrite")
     given: dict[str, Any] = {name: getattr(options, name) for name in names}
     corpus = common.read_corpus(options.corpus, options)
-    common.explain_default_model(corpus, options)
+    explain_default_model(corpus, options)
     fit = crpgram.train(corpus, options.model, settings=common.read_settings(options), **given)
     if options.out is None and not options.json:
         common.say("this run was not saved; add --out RUN to keep it")
@@ -62,8 +62,7 @@ def train(options: Namespace) -> None:
 def resume(options: Namespace) -> None:
     """Carry a saved run on to its end, or further."""
     fit = crpgram.load(options.run, options.model).resume(options.sweeps, jobs=options.jobs)
-    for message in fit.warnings:
-        common.say(f"warning: {message}")
+    warn_of(fit.warnings)
     _print_fit(fit, options)
 
 
@@ -78,18 +77,28 @@ def inspect(options: Namespace) -> None:
         print(describe(corpus))
 
 
+def explain_default_model(corpus: Corpus[Any], options: Namespace) -> None:
+    """Say so if pairs get another model than the usual one."""
+    from crpgram.terms.notation import holds_terms
+
+    if options.model is None and holds_terms(corpus):
+        common.say("the outputs are terms, so the model is 'terms'; to choose another, use --model")
+
+
 def _print_fit(fit: Fit, options: Namespace) -> None:
     """What ran, what it learned, and last how well it predicts."""
     queries = getattr(fit.corpus, "queries", None)
     if options.json:
-        scores = {"query_scores": fit.evaluate(fit.corpus)} if queries else {}
-        common.print_json(fit.summary() | scores)
+        scored = {"query_scores": fit.evaluate(fit.corpus)} if queries else {}
+        common.print_json(fit.summary() | scored)
         return
     print_run(fit, options.verbose)
     if not queries:
         return
+    scores = fit.evaluate(fit.corpus)
+    which = "the queries" + ", which training did not see" * (not scores.seen_items)
     if len(queries) <= MOST_QUERIES_SHOWN:
-        print("\nAnswers to the queries, which training did not see:")
+        print(f"\nAnswers to {which}:")
         given: dict[Words, list[str]] = {}
         for query in queries:
             given.setdefault(query.input, []).append(" ".join(query.output))
@@ -99,5 +108,5 @@ def _print_fit(fit: Fit, options: Namespace) -> None:
                 output.replace(" ", "") == answer.best.replace(" ", "") for output in outputs
             ):
                 print(f"         but the file has {outputs[0] or '(nothing)'}")
-    print("\nScores on the queries, which training did not see:")
-    print_scores(fit.evaluate(fit.corpus))
+    print(f"\nScores on {which}:")
+    print_scores(scores)

@@ -13,11 +13,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crpgram._version import __version__
+from crpgram import catalog
+from crpgram.bundled import source_digest
 from crpgram.errors import InputError
 from crpgram.experiments.holdout import make_splits, score, subsample
-from crpgram.experiments.results import RESULT_COLUMNS, Row
+from crpgram.experiments.results import RESULT_COLUMNS, Row, per_item
 from crpgram.fit import Fit, parts_of
+from crpgram.inference.posterior import Evaluation
 from crpgram.inference.settings import Settings
 from crpgram.io.corpus import Corpus
 from crpgram.io.runs import Header
@@ -43,8 +45,8 @@ class Recipe(NamedTuple):
     model: str
     settings: Settings
     """Complete, with every file that they named read in."""
-    code: tuple[str, str] | None
-    """The name and text of the model's Python file, if it has one."""
+    code: dict[str, str] | None
+    """The text of a Python model's file, and then of the user's modules that it imports."""
     seed: int
     size: int | None
     folds: int | None
@@ -52,14 +54,14 @@ class Recipe(NamedTuple):
 
 class Cell(NamedTuple):
     id: str
-    """Changes whenever the result could: with the data, the settings, the code or the release."""
+    """Changes whenever the result could: with the data, the settings, or anybody's code."""
     factors: Row
     corpora: Corpora
     recipe: Recipe
 
     @classmethod
     def of(cls, factors: Row, corpora: Corpora, recipe: Recipe) -> Cell:
-        text = json.dumps([factors, corpora.digest, recipe, __version__], sort_keys=True)
+        text = json.dumps([factors, corpora.digest, recipe, source_digest()], sort_keys=True)
         return cls("c" + hashlib.sha256(text.encode()).hexdigest()[:15], factors, corpora, recipe)
 
     def row(self, result: Row) -> Row:
@@ -97,28 +99,36 @@ def _train_and_test(packed: bytes, recipe: Recipe, source: Path | None) -> Row:
             pass
         return fit
 
-    started = time.process_time()
-    splits = make_splits(corpus, test, recipe.folds, recipe.seed)
-    scores, size, warnings, _ = score((trained(split.train), split.test) for split in splits)
+    started, model = time.process_time(), catalog.make_model(settings, source)
+    splits = make_splits(model, model.usable(corpus), test, recipe.folds, recipe.seed)
+    scores, size, _ = score((trained(split.train), split.test) for split in splits)
+
+    def headline(own: Evaluation) -> float | None:
+        return None if math.isnan(own[own.score]) else own[own.score]
+
     return {
         "status": "ok",
         "items": scores["items"],
         "metric": scores.score,
-        "score": None if math.isnan(scores[scores.score]) else scores[scores.score],
+        "score": headline(scores),
         "log_likelihood": scores["log_likelihood"],
-        "log_likelihood_per_item": scores["log_likelihood"] / scores["items"],
+        "log_likelihood_per_item": per_item(scores),
+        "seen_items": scores.seen_items,
+        "unseen_score": scores.unseen and headline(scores.unseen),
+        "unseen_log_likelihood_per_item": scores.unseen and per_item(scores.unseen),
         "grammar_size": size,
         "cpu_seconds": round(time.process_time() - started, 3),
-        "warnings": " | ".join(warnings) or None,
+        "warnings": " | ".join(scores.warnings) or None,
     }
 
 
 @contextmanager
-def _model_file(code: tuple[str, str] | None) -> Iterator[Path | None]:
+def _model_file(code: dict[str, str] | None) -> Iterator[Path | None]:
     if code is None:
         yield None
         return
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, code[0])
-        path.write_bytes(code[1].encode("latin-1"))
-        yield path
+        for name, text in code.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(text.encode("latin-1"))
+        yield Path(folder, next(iter(code)))

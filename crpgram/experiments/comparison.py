@@ -14,14 +14,12 @@ from crpgram.errors import CrpgramWarning, InputError
 from crpgram.experiments.effort import affordable_seeds, affordable_sweeps, is_python
 from crpgram.experiments.holdout import Outcome, gather_warnings, make_splits, score
 from crpgram.experiments.paired import Names, bayes_factor, paired_difference, verdict
-from crpgram.experiments.results import Comparison
-from crpgram.fit import Fit, model_name_of, parts_of
+from crpgram.experiments.results import Comparison, stronger_rival
+from crpgram.fit import Fit, model_name_of, parts_of, read_test
 from crpgram.inference.evidence import DRAWS, Evidence, choose_steps, estimate_evidence
 from crpgram.inference.jobs import count_jobs
-from crpgram.inference.model import Meanings
 from crpgram.inference.settings import require_whole
 from crpgram.io.corpus import Corpus
-from crpgram.io.reading import read_like
 from crpgram.training import start
 
 MAX_SEEDS = 1000
@@ -49,7 +47,7 @@ def compare(
     """Train one model under each prior, and score them all on the same held-out items.
 
     Those are `test`, or else an episode's queries, or else five `folds` of the corpus. The priors
-    are by default "crp" and "fixed", with "smoothed" where "fixed" is no fair rival. Each is
+    are by default "crp", "fixed" and, where the model has it, "smoothed". Each is
     trained under `seeds` seeds, counting up from `seed`: by default 5, 3 or 1 as the cost allows.
     With `evidence`, the whole corpus also gives Bayes factors; see `evidence` for `draws` and
     `steps`. The other options are those of `start`. Doubts are issued as `CrpgramWarning`s.
@@ -59,9 +57,10 @@ def compare(
         require_whole("seeds", seeds, 1, MAX_SEEDS)
     jobs = count_jobs(jobs)
     first = start(corpus, model, prior=names[0], seed=seed, **options)
-    corpus, meanings = first.corpus, parts_of(first)[0].meanings
+    corpus, family = first.corpus, parts_of(first)[0]
+    meanings = family.meanings
     model = model_name_of(first) if model is None else model  # no fold chooses anew
-    if priors is None and meanings.smoothed and not meanings.fixed_is_fair:
+    if priors is None and meanings.smoothed:
         names.append("smoothed")
 
     def begin(train: Corpus[Any], prior: str, seed: int) -> Fit:
@@ -70,14 +69,8 @@ def compare(
 
     # Starting every prior first refuses bad settings before any time is spent.
     whole = {names[0]: first} | {name: begin(corpus, name, seed) for name in names[1:]}
-    held_out = (
-        None if test is None else read_like(corpus, test, format=catalog.corpus_format(model))
-    )
-    if held_out is not None and held_out.kind not in parts_of(first)[0].kinds:
-        raise InputError(
-            f"the corpus is {corpus.kind}, but this is {held_out.kind}", held_out.source
-        )
-    splits = make_splits(corpus, held_out, folds, seed)
+    held_out = None if test is None else read_test(first, test)
+    splits = make_splits(family, corpus, held_out, folds, seed)
     used = range(seed, seed + (seeds or affordable_seeds(first, len(splits))))
     evidences = {name: _estimate(whole[name], draws, steps, jobs) for name in names if evidence}
     model_name, states = model_name_of(first), dict[str, Any]()
@@ -100,8 +93,11 @@ def compare(
             warnings.warn(f"{name}: {message}", CrpgramWarning, stacklevel=2)
 
     differences = []
+    is_weak = bool(meanings.smoothed) and (
+        "smoothed" not in names or stronger_rival(entries) != "fixed"
+    )
     for pair in combinations(names, 2):
-        differences.append(_difference(pair, outcomes, evidences, meanings))
+        differences.append(_difference(pair, outcomes, evidences, is_weak))
         if states and _are_identical(pair, outcomes, states):
             differences[-1]["verdict"] = text = IGNORED.format(*pair)
             warnings.warn(text, CrpgramWarning, stacklevel=2)
@@ -160,12 +156,9 @@ def _read_priors(priors: str | Sequence[str]) -> list[str]:
 def _entry(outcomes: list[Outcome], seeds: range, estimate: Evidence | None) -> dict[str, Any]:
     """One prior's scores, as means over the seeds."""
     runs = [{**outcome.scores, "grammar_size": outcome.grammar_size} for outcome in outcomes]
-    by_seed = [
-        {"seed": seed, **run, "warnings": outcome.warnings}
-        for seed, run, outcome in zip(seeds, runs, outcomes, strict=True)
-    ]
+    by_seed = [{"seed": seed, **run} for seed, run in zip(seeds, runs, strict=True)]
     warned = [(run["seed"], run["warnings"]) for run in by_seed]
-    doubts = gather_warnings("seed", warned) if len(seeds) > 1 else list(outcomes[0].warnings)
+    doubts = gather_warnings("seed", warned) if len(seeds) > 1 else list(runs[0]["warnings"])
     entry = _mean(runs) | {"warnings": doubts, "by_seed": by_seed}
     if estimate is not None:
         entry["evidence"] = estimate._asdict() | {"steps": estimate.steps}
@@ -186,18 +179,20 @@ def _difference(
     pair: Names,
     outcomes: dict[str, list[Outcome]],
     evidences: dict[str, Evidence],
-    meanings: Meanings,
+    is_fixed_weak: bool,
 ) -> dict[str, Any]:
     first, second = ([outcome.scores for outcome in outcomes[name]] for name in pair)
     found = paired_difference(pair, first, second)
     if evidences:
         found["log_bayes_factor"] = bayes_factor(pair, *(evidences[name] for name in pair))
-    text = verdict(found, first[0].score, first[0]["items"])
+    text = verdict(found, first[0].score, len(set(first[0].inputs)))
     winners = {found[key]["better"] for key in ("log_likelihood_per_item", first[0].score)} - {None}
-    found["fair"] = meanings.fixed_is_fair or "fixed" not in pair
-    if not found["fair"] and winners - {"fixed"}:
-        text += "; but fixed is a weak rival here"
-        text += ", so compare with smoothed" * ("smoothed" not in outcomes)
+    found["fair"] = not (is_fixed_weak and "fixed" in pair)
+    if not found["fair"] and winners - {"fixed"} and "smoothed" not in pair:
+        if "smoothed" in outcomes:
+            text += "; but fixed is a weak rival here"
+        else:
+            text += "; but fixed may be a weak rival, so compare with smoothed"
     unsettled = [name for name in pair if not all(run.settled for run in outcomes[name])]
     if unsettled:
         text += f"; the chains did not settle under {' and '.join(unsettled)}"

@@ -1,16 +1,19 @@
-"""Training on some items and scoring on others."""
+"""The one place that splits a corpus into training and test items, and scores the splits."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+import warnings
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from crpgram.errors import InputError
+from crpgram.errors import CrpgramWarning, InputError
 from crpgram.fit import Fit, has_settled
-from crpgram.inference.posterior import Evaluation, ItemScores
+from crpgram.inference.evaluating import inputs_of, items_to_score, pooled
+from crpgram.inference.model import Model
+from crpgram.inference.posterior import Evaluation
 from crpgram.inference.settings import require
 from crpgram.io.corpus import Corpus, Episodes
 
@@ -30,15 +33,21 @@ class Outcome(NamedTuple):
     scores: Evaluation
     grammar_size: float | None
     """The mean over the splits, if the model reports a size."""
-    warnings: list[str]
     settled: bool
     """False if a warning is about the chains, and not just about how well the model fits."""
 
 
 def make_splits(
-    corpus: Corpus[Any], test: Corpus[Any] | None, folds: int | None, seed: int
+    model: Model[Any, Any],
+    corpus: Corpus[Any],
+    test: Corpus[Any] | None,
+    folds: int | None,
+    seed: int,
 ) -> list[Split]:
-    """The test corpus if there is one, else an episode's queries, else random folds."""
+    """The test corpus if there is one, else an episode's queries, else random folds.
+
+    Items with equal inputs share a fold, so that each is scored as a new one.
+    """
     if test is not None and folds is not None:
         raise InputError("give a test corpus or a number of folds, not both")
     if isinstance(corpus, Episodes) and test is None:
@@ -49,18 +58,24 @@ def make_splits(
     if test is None and folds is None and getattr(corpus, "queries", None):
         test = corpus
     if test is not None:
-        if not len(test.for_testing()):
-            raise InputError("there is nothing to evaluate on", test.source)
-        return [Split(corpus, test.for_testing())]
-    count = max(min(FOLDS, len(corpus)), 2) if folds is None else folds
+        return [Split(corpus, items_to_score(model, corpus, test))]
+    groups = numbered(inputs_of(model, corpus))
+    distinct = int(groups.max(initial=-1)) + 1
+    count = max(min(FOLDS, distinct), 2) if folds is None else folds
     require(type(count) is int and count >= 2, "folds", "a whole number, at least 2", count)
-    if count > len(corpus):
-        raise InputError(f"{len(corpus)} item(s) cannot make {count} folds", corpus.source)
-    fold_of = np.random.default_rng(seed).permutation(len(corpus)) % count
+    if count > distinct:
+        raise InputError(f"{distinct} distinct input(s) cannot make {count} folds", corpus.source)
+    fold_of = (np.random.default_rng(seed).permutation(distinct) % count)[groups]
     return [
         Split(*(corpus.select(np.flatnonzero(part)) for part in (fold_of != fold, fold_of == fold)))
         for fold in range(count)
     ]
+
+
+def numbered(inputs: Iterable[Hashable]) -> np.ndarray:
+    """A number for each input, counting from 0, which equal inputs share."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(given, len(numbers)) for given in inputs], int)
 
 
 def subsample(corpus: Corpus[Any], size: int, seed: int) -> Corpus[Any]:
@@ -72,20 +87,19 @@ def subsample(corpus: Corpus[Any], size: int, seed: int) -> Corpus[Any]:
 
 def score(trials: Iterable[tuple[Fit, Corpus[Any]]]) -> Outcome:
     """Evaluate each fit on its test corpus, and pool the items."""
-    evaluations, warned = [], []
+    parts: list[Evaluation] = []
     sizes: list[Any] = []
     settled = True
     for fit, test in trials:
-        evaluations.append(fit.evaluate(test))
+        with warnings.catch_warnings(action="ignore", category=CrpgramWarning):  # they are kept
+            parts.append(fit.evaluate(test))
         sizes.append(fit.posterior.grammar().get("size"))
-        warned.append(fit.warnings)
         settled &= has_settled(fit)
-    size = None if None in sizes else float(np.mean(sizes))
-    if len(evaluations) == 1:
-        return Outcome(evaluations[0], size, warned[0], settled)
-    columns = zip(*(scores.by_item for scores in evaluations), strict=True)
-    pooled = Evaluation(evaluations[0].score, ItemScores(*map(np.concatenate, columns)))
-    return Outcome(pooled, size, gather_warnings("fold", enumerate(warned, 1)), settled)
+    scores = parts[0]
+    if len(parts) > 1:
+        scores = pooled(parts)
+        scores["warnings"] = gather_warnings("fold", enumerate((p.warnings for p in parts), 1))
+    return Outcome(scores, None if None in sizes else float(np.mean(sizes)), settled)
 
 
 def gather_warnings(unit: str, runs: Iterable[tuple[int, list[str]]]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from crpgram.experiments.holdout import numbered
 from crpgram.inference.evidence import Evidence
 from crpgram.inference.posterior import Evaluation, score_label
 
@@ -25,6 +26,7 @@ Seeds = Evaluation | Sequence[Evaluation]
 def paired_difference(names: Names, first: Seeds, second: Seeds) -> dict[str, Any]:
     """The first prior's scores less the second's, with standard errors over items and seeds.
 
+    Items with equal inputs count as one in the errors.
     An item that either prior calls impossible has no finite difference. It is counted apart, and
     a prior wins by having fewer such items if it has fewer under every seed.
     """
@@ -34,7 +36,8 @@ def paired_difference(names: Names, first: Seeds, second: Seeds) -> dict[str, An
     possible = ~is_lost.any(axis=(0, 1))
     gains = logs[0][:, possible] - logs[1][:, possible]
     by_seed = gains.mean(axis=1) if possible.any() else np.full(len(gains), math.nan)
-    likelihood = _estimate(names, by_seed, gains.mean(axis=0), TIE)
+    groups = numbered(both[0][0].inputs)
+    likelihood = _estimate(names, by_seed, _by_input(gains.mean(axis=0), groups[possible]), TIE)
     impossible = is_lost.any(axis=1).sum(axis=1).tolist()
     if impossible[0] != impossible[1]:
         fewer = int(impossible[0] > impossible[1])
@@ -49,7 +52,7 @@ def paired_difference(names: Names, first: Seeds, second: Seeds) -> dict[str, An
         "priors": list(names),
         "log_likelihood_per_item": likelihood,
         "impossible_items": impossible,
-        score: _estimate(names, by_seed, influence[0] - influence[1], 0.0),
+        score: _estimate(names, by_seed, _by_input(influence[0] - influence[1], groups), 0.0),
     }
 
 
@@ -68,8 +71,8 @@ def bayes_factor(names: Names, first: Evidence, second: Evidence) -> dict[str, A
     return {"difference": gap, "standard_error": error, "better": better, "reliable": reliable}
 
 
-def verdict(difference: dict[str, Any], score: str, items: int) -> str:
-    """A difference in plain words."""
+def verdict(difference: dict[str, Any], score: str, inputs: int) -> str:
+    """A difference on so many distinct inputs, in plain words."""
     names = difference["priors"]
     likelihood, headline = difference["log_likelihood_per_item"], difference[score]
     impossible, label = difference["impossible_items"], score_label(score)
@@ -87,7 +90,7 @@ def verdict(difference: dict[str, Any], score: str, items: int) -> str:
     if not clauses:
         small = all(abs(end) < TIE for end in likelihood["interval"])
         seeds = len(likelihood["by_seed"])
-        trial = f"a test set of {items}" + f" and {seeds} seeds" * (seeds > 1)
+        trial = f"a test set of {inputs}" + f" and {seeds} seeds" * (seeds > 1)
         extent = f"beyond {TIE} nat an item" if small else f"that {trial} can show"
         clauses.append(f"no difference between {names[0]} and {names[1]} {extent}")
     elif len(clauses) == 1 and not math.isnan(headline["difference"]):
@@ -107,7 +110,7 @@ def verdict(difference: dict[str, Any], score: str, items: int) -> str:
 
 
 def _estimate(names: Names, by_seed: np.ndarray, terms: np.ndarray, least: float) -> dict[str, Any]:
-    """The mean gap over the seeds. `terms` are the items' contributions to it.
+    """The mean gap over the seeds. `terms` are the distinct inputs' contributions to it.
 
     Its variance is that from the choice of items plus that from the choice of seeds. Noise that
     is particular to one item under one seed is in both, so the interval errs on the wide side.
@@ -130,6 +133,14 @@ def _estimate(names: Names, by_seed: np.ndarray, terms: np.ndarray, least: float
         "by_seed": by_seed.tolist(),
         "better": names[gap < 0] if abs(gap) > max(margin, least) else None,
     }
+
+
+def _by_input(terms: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each distinct input's pull on the mean of the terms. Those are independent; items are not."""
+    if not len(terms):
+        return terms
+    sums = np.bincount(groups, terms - terms.mean())[np.unique(groups)]
+    return sums * len(sums) / len(terms)
 
 
 def _influence(scores: Evaluation) -> np.ndarray:

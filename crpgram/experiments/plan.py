@@ -19,7 +19,6 @@ from crpgram.experiments.results import RESULT_COLUMNS
 from crpgram.inference.schedules import temperatures
 from crpgram.inference.settings import build, merge, require
 from crpgram.io.corpus import Corpus
-from crpgram.io.notices import warn
 from crpgram.io.reading import read
 
 MAX_CELLS = 100_000
@@ -89,24 +88,25 @@ def plan_cells(keys: Mapping[str, Any], folder: Path) -> list[Cell]:
         raise InputError(f"the grid has {count:,} cells, more than the limit of {MAX_CELLS:,}")
 
     @cache
-    def load(name: str, format: str | None) -> tuple[str, str | None, Corpora]:
-        """The corpus's kind, its default model if the grid needs one, and its packed items."""
+    def load(name: str, format: str | None) -> tuple[Corpus[Any], Corpora]:
         train, test = _load(sources[axes["corpus"].index(name)], format, folder, experiment.folds)
-        is_customised = bool(experiment.settings or vary)
-        default = None if experiment.models else catalog.default_model(train, is_customised)
-        if default == "terms":
-            warn("the outputs are terms, so the model is 'terms'; 'models' names another", name)
-        return train.kind, default, Corpora.pack(train, test)
+        return train, Corpora.pack(train, test)
+
+    @cache
+    def default(name: str, has_dictionary: bool) -> str:
+        return catalog.default_model(load(name, None)[0], has_dictionary)
 
     cells = []
     for values in product(*list(axes.values())[:-2]):
         chosen = dict(zip(axes, values, strict=False))
+        encoding = sources[axes["corpus"].index(chosen["corpus"])].encoding
         model = chosen["model"] and _beside(chosen["model"], folder, Path.is_file)
-        kind, default, corpora = load(chosen["corpus"], catalog.corpus_format(model))
+        corpora = load(chosen["corpus"], catalog.corpus_format(model, encoding))[1]
         named = {"prior": chosen["prior"], "sampling.anneal": chosen["schedule"]}
         changes = merge(merge({}, experiment.settings or {}), {key: chosen[key] for key in vary})
         changes = merge(changes, {key: value for key, value in named.items() if value is not None})
-        name, settings = catalog.choose(model or default, kind, changes)
+        model = model or default(chosen["corpus"], bool(changes.get("dictionary")))
+        name, settings = catalog.choose(model, changes, folder, encoding)
         factors = {key: _label(value) for key, value in chosen.items()}
         factors |= {"model": chosen["model"] or name, "prior": settings.get("prior")}
         code = _code(model)
@@ -163,7 +163,7 @@ def _load(
     return corpus(source.train), None if source.test is None else corpus(source.test)
 
 
-def _code(model: str | None) -> tuple[str, str] | None:
-    """Latin-1 carries the file's bytes as text, whatever its encoding."""
-    path = None if model is None else catalog._trace(model).code
-    return None if path is None else (path.name, path.read_bytes().decode("latin-1"))
+def _code(model: str) -> dict[str, str] | None:
+    """Latin-1 carries a file's bytes as text, whatever its encoding."""
+    files = catalog.python_files(model)
+    return {name: path.read_bytes().decode("latin-1") for name, path in files.items()} or None

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from crpgram.inference.describing import wrapped
+from crpgram.inference.describing import describe_seen, wrapped
 from crpgram.inference.posterior import score_label
 from crpgram.markup import tags
 
@@ -17,10 +17,23 @@ Table = list[list[str]]
 """Text to print, with the header first."""
 
 MEASURES = ("score", "log_likelihood_per_item", "grammar_size", "cpu_seconds")
+UNSEEN_COLUMNS = ("seen_items", "unseen_score", "unseen_log_likelihood_per_item")
 RESULT_COLUMNS = (
     *("status", "items", "metric", "score", "log_likelihood", "log_likelihood_per_item"),
-    *("grammar_size", "cpu_seconds", "warnings", "error", "cell"),
+    *(*UNSEEN_COLUMNS, "grammar_size", "cpu_seconds", "warnings", "error", "cell"),
 )
+RIVALS = ("smoothed", "fixed")
+
+
+def stronger_rival(entries: dict[str, Any]) -> str | None:
+    """Of the priors with no cache, the one that gave the test items more probability."""
+    rivals = [name for name in RIVALS if name in entries]
+    return max(rivals, key=lambda name: per_item(entries[name]), default=None)
+
+
+def per_item(scores: dict[str, Any]) -> float:
+    total = scores["log_likelihood"]
+    return -math.inf if total is None else total / scores["items"]  # JSON has null for that
 
 
 class Comparison(dict[str, Any]):
@@ -39,33 +52,45 @@ class Comparison(dict[str, Any]):
         return f"Model {self['model']} on {corpus}, scored on {source} ({items} items){seeds}"
 
     def verdicts(self) -> list[str]:
-        """One for each pair of priors, with the fair contests first."""
-        ranked = sorted(self["differences"], key=lambda gap: not gap.get("fair", True))
-        return [gap["verdict"] for gap in ranked]
+        """One for each pair of priors. A cache against the stronger of its rivals comes first."""
+        strongest = stronger_rival(self["priors"])
+
+        def rank(gap: dict[str, Any]) -> tuple[int, bool]:
+            rivals = set(gap["priors"]) & set(RIVALS)
+            return len(rivals - {strongest}) + (len(rivals) == 2), not rivals
+
+        return [gap["verdict"] for gap in sorted(self["differences"], key=rank)]
 
     def legend(self) -> list[str]:
-        """A sentence on what the priors are in this model, if the model says."""
+        """Sentences on the test items that training saw, and on what the priors are here."""
         parts = [f"{name} is {words}" for name, words in self.get("meanings", {}).items()]
-        return [f"Here {'; '.join(parts)}"] if parts else []
+        entry = next(iter(self["priors"].values()))
+        seen = [describe_seen(entry)] if entry.get("seen_items") else []
+        return seen + [f"Here {'; '.join(parts)}"] * bool(parts)
 
     def table(self) -> Table:
         """A row for each prior, then one for each paired difference."""
         score, with_evidence = self["score"], "log_bayes_factor" in self["differences"][0]
-        header = ["prior", score_label(score), "log-likelihood an item", "grammar size"]
-        rows = [header + ["log evidence"] * with_evidence]
-        for name, entry in self["priors"].items():
-            total, size = entry["log_likelihood"], entry["grammar_size"]
-            per_item = -math.inf if total is None else total / entry["items"]
-            rows.append(
-                [name, _number(entry[score], ".4f"), f"{per_item:.3f}", _number(size, ".1f")]
-            )
+        entries = self["priors"]
+        with_unseen = all(own.get("seen_items") and own["unseen"] for own in entries.values())
+        scores = [score_label(score), "log-likelihood an item"]
+        rows = [["prior", *scores, "grammar size"] + ["log evidence"] * with_evidence]
+        rows[0] += [f"unseen {label}" for label in scores] * with_unseen
+
+        def shown(own: dict[str, Any]) -> list[str]:
+            return [_number(own[score], ".4f"), f"{per_item(own):.3f}"]
+
+        for name, entry in entries.items():
+            rows.append([name, *shown(entry), _number(entry["grammar_size"], ".1f")])
             if with_evidence:
                 rows[-1].append(_with_error(entry["evidence"], 2, "log_evidence"))
+            rows[-1] += shown(entry["unseen"]) if with_unseen else []
         for gap in self["differences"]:
             likelihood = _with_error(gap["log_likelihood_per_item"], 3)
             rows.append([" - ".join(gap["priors"]), _with_error(gap[score], 4), likelihood, ""])
             if with_evidence:
                 rows[-1].append(_with_error(gap["log_bayes_factor"], 2))
+            rows[-1] += ["", ""] * with_unseen
         return rows
 
     def __str__(self) -> str:
@@ -80,7 +105,13 @@ class Comparison(dict[str, Any]):
 
     def in_words(self) -> tags.Html:
         verdicts = (tags.tag("p", f"Verdict: {v}.", class_="verdict") for v in self.verdicts())
-        return tags.join([*verdicts, *(tags.tag("p", f"{text}.") for text in self.legend())])
+        entries = self["priors"].items()
+        doubts = tags.warnings(
+            f"{name}: {text}" for name, own in entries for text in own["warnings"]
+        )
+        return tags.join(
+            [*verdicts, doubts, *(tags.tag("p", f"{text}.") for text in self.legend())]
+        )
 
 
 class Grid(list[Row]):
@@ -97,34 +128,38 @@ class Grid(list[Row]):
             grouped[tuple(row[name] for name in factors)].append(row)
         return grouped
 
+    def heading(self) -> str:
+        """What all the cells have in common."""
+        names = [name for name in ("corpus", "model", "prior") if name not in self.factors()]
+        shared = [f"{name} {self[0][name]}" for name in names if self[0][name]]
+        return ", ".join([f"A grid of {len(self)} cell{'s' * (len(self) > 1)}", *shared])
+
     def label(self, measure: str) -> str:
         metrics = sorted({score_label(row["metric"]) for row in self if row["metric"]})
-        labels = (
-            " or ".join(metrics) or "score",
-            "log-likelihood an item",
-            "grammar size",
-            "CPU s",
-        )
-        return labels[MEASURES.index(measure)]
+        words = measure.replace("score", " or ".join(metrics) or "score")
+        words = words.replace("log_likelihood_per", "log-likelihood an").replace("_", " ")
+        return "CPU s" if measure == "cpu_seconds" else words
 
     def table(self) -> Table:
         factors = self.factors() or ["corpus"]
-        rows = [[*factors, "cells", *map(self.label, MEASURES)]]
+        measures = MEASURES + UNSEEN_COLUMNS * any(row["seen_items"] for row in self)
+        rows = [[*factors, "cells", *map(self.label, measures), "with warnings"]]
         for levels, cells in self.groups(factors).items():
             done = [cell for cell in cells if cell["status"] == "ok"]
             count = str(len(done)) if done == cells else f"{len(done)} of {len(cells)}"
             rows.append([*map(level_label, levels), count])
-            for measure, digits in zip(MEASURES, (3, 3, 1, 1), strict=True):
+            for measure, digits in zip(measures, (3, 3, 1, 1, 1, 3, 3), strict=False):
                 mean, error = mean_and_error(cell[measure] for cell in done)
                 shown = _number(mean, f".{digits}f")
                 rows[-1].append(shown if error is None else f"{shown} ± {error:.{digits}f}")
+            rows[-1].append(str(sum(bool(cell["warnings"]) for cell in done)))
         return rows
 
     def __str__(self) -> str:
-        return _aligned(self.table())
+        return f"{self.heading()}:\n\n{_aligned(self.table())}"
 
     def _repr_html_(self) -> str:
-        return tags.fragment(tags.table(self.table()))
+        return tags.fragment(tags.tag("p", self.heading()), tags.table(self.table()))
 
 
 def level_label(level: Any) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crpgram.errors import InputError
-from crpgram.experiments.results import MEASURES, RESULT_COLUMNS, Grid, Row
+from crpgram.experiments.results import MEASURES, RESULT_COLUMNS, UNSEEN_COLUMNS, Grid, Row
 from crpgram.io import disk
 from crpgram.io.decoding import read_text
 from crpgram.io.spreadsheet import guarded, unguarded
@@ -39,7 +39,7 @@ def read_written(path: Path) -> Written:
     lines = csv.reader(io.StringIO(read_text(path)))
     try:
         written = Written(_distinct(next(lines, [])), [], [])
-        if not set(RESULT_COLUMNS) <= set(written.columns):
+        if not set(RESULT_COLUMNS) <= {*written.columns, *UNSEEN_COLUMNS}:  # 0.2 lacks those
             raise InputError("this file does not hold the results of a grid", str(path))
         for cells in filter(any, lines):
             if len(cells) != len(written.columns):
@@ -67,7 +67,8 @@ def as_written(row: Row) -> Row:
 
 def as_values(path: Path, row: dict[str, str], line: int | None) -> Row:
     try:
-        return {unguarded(name): _value(name, text) for name, text in row.items()}
+        values = {unguarded(name): _value(name, text) for name, text in row.items()}
+        return values | {name: values.get(name) for name in UNSEEN_COLUMNS}
     except csv.Error as error:
         raise InputError(f"a row is damaged: {error}", str(path), line) from None
 
@@ -118,6 +119,6 @@ def _value(column: str, text: str) -> Any:
         for number in (int, float):
             with suppress(ValueError):
                 return number(text)
-    if column in MEASURES:
+    if column in MEASURES + UNSEEN_COLUMNS:
         raise csv.Error(f"its {column} is not a number")
     return unguarded(text)

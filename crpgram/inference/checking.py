@@ -2,29 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from crpgram.compiled.ranges import holds, within
-from crpgram.errors import InputError
 from crpgram.inference.model import Plain
 from crpgram.inference.runner import Run
-
-
-@contextmanager
-def refusing_damage(name: str | None) -> Iterator[None]:
-    """Report whatever goes wrong while a run is unpacked and checked as damage to it."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
-        cause = str(error) if type(error) is ValueError else "its parts do not fit together"
-        advice = "restore it from a copy, or train again"
-        raise InputError(f"the run is damaged: {cause}; {advice}", name) from error
 
 
 def check_run(run: Run, saved: Plain) -> None:

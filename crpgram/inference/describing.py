@@ -52,6 +52,11 @@ def how_it_sampled(summary: Summary) -> list[str]:
     return lines + [f"Note: {note}." for note in summary["notes"]]
 
 
+def describe_seen(scores: dict[str, Any]) -> str:
+    seen = f"{scores['seen_items']:,} of the {scores['items']:,} test inputs also occur in training"
+    return seen + ("; the others are unseen" if scores["unseen"] else ", so none is new")
+
+
 def wrapped(lines: Iterable[str]) -> str:
     wrapper = textwrap.TextWrapper(100, subsequent_indent="  ", break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, lines))

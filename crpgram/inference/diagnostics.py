@@ -69,7 +69,7 @@ def diagnose(run: Run, votes: Votes, corpus: Corpus[Any]) -> dict[str, Any]:
         steady = partial(answers_are_steady, run, votes.samples.values(), inputs)
         remarks += _on_log_joint(draws["log_joint"], voters, steady)
         if not any(remark.serious for remark in remarks):
-            remarks += _on_mixing(found["rhat"], found["ess"], len(run.chains))
+            remarks += _on_mixing(found["rhat"], found["ess"], len(run.chains), voters)
     return found | {
         "acceptance": _acceptance(run),
         "notes": [remark.text for remark in remarks if not remark.serious],
@@ -159,12 +159,21 @@ def _on_log_joint(
 
 
 def _on_mixing(
-    rhat: dict[str, float | None], ess: dict[str, float | None], chains: int
+    rhat: dict[str, float | None],
+    ess: dict[str, float | None],
+    chains: int,
+    voters: Agreement | None,
 ) -> Iterator[Remark]:
     if chains == 1:
         yield Remark(False, "there is one chain, so nothing shows whether another would agree")
     high = {name: value for name, value in rhat.items() if value and value > HIGH_RHAT}
     low = {name: value for name, value in ess.items() if value and value < LOW_ESS}
+    if (stuck := [name for name in high if high[name] == np.inf]) and not (
+        voters and voters.unanimous
+    ):
+        cause = f"they are stuck at different values of {stuck[0]}, so its R-hat is infinite"
+        yield Remark(True, f"the chains disagree: {cause}; {REMEDY}")
+        return
     if high:
         worst = max(high, key=high.__getitem__)
         cause = f"the chains have not fully mixed (R-hat {high[worst]:.2f} for {worst})"

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
-
 from crpgram.inference.settings import require_whole
 
 
 def count_jobs(jobs: int | None) -> int:
-    """The number asked for, or else one for each core that this process may run on."""
+    """The number asked for, or else one for each core that the process may use, by its quota."""
     if jobs is not None:
         require_whole("jobs", jobs, 1)
         return int(jobs)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    from joblib import cpu_count
+
+    return cpu_count()

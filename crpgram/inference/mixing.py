@@ -24,7 +24,7 @@ def rhat_and_ess(draws: np.ndarray) -> tuple[float | None, float | None]:
     if np.ptp(halves) == 0:
         return None, None
     bulk, tails = _normal_scores(halves), _normal_scores(np.abs(halves - np.median(halves)))
-    rhats = [_rhat(scores) for scores in (bulk, tails) if np.ptp(scores, axis=1).any()]
+    rhats = [_rhat(scores) for scores in (bulk, tails) if np.ptp(scores)]
     return max(rhats, default=None) if len(draws) > 1 else None, _ess(bulk)
 
 
@@ -43,8 +43,9 @@ def _variances(draws: np.ndarray) -> tuple[float, float]:
 
 
 def _rhat(draws: np.ndarray) -> float:
+    """Infinite if the chains are stuck at different values."""
     within, whole = _variances(draws)
-    return float(np.sqrt(whole / within))
+    return float(np.sqrt(whole / within)) if np.ptp(draws, axis=1).any() else np.inf
 
 
 def _ess(draws: np.ndarray) -> float:

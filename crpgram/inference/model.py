@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from numpy.random import Generator
@@ -12,6 +12,7 @@ from crpgram.errors import InputError
 from crpgram.inference.posterior import Answer, Posterior
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings
+from crpgram.io.corpus import Words
 
 Data = TypeVar("Data")
 State = TypeVar("State")
@@ -37,7 +38,7 @@ class Meanings(NamedTuple):
     """The best rival that learns counts and has no cache. Without one, that prior is refused."""
     pitman_yor: str = "crp with a discount, which expects a longer tail of rare things"
     fixed_is_fair: bool = True
-    """False if `fixed` learns too little to be a rival. `compare` then adds `smoothed`."""
+    """Unused."""
 
     def of(self, prior: str) -> str | None:
         return self._asdict().get(prior.replace("-", "_"))
@@ -59,6 +60,8 @@ class Model(ABC, Generic[Data, State]):
     migrations: ClassVar[Mapping[int, Migration]] = {}
     """By the earlier format that each reads."""
     meanings: ClassVar[Meanings] = Meanings()
+    is_edited = False
+    """Whether this is a user's code, and has changed since the run began."""
 
     # Sampling
 
@@ -108,6 +111,17 @@ class Model(ABC, Generic[Data, State]):
     def inline(cls, settings: Settings) -> Settings:
         """The settings with any file that they name read in, so that a saved run is complete."""
         return settings
+
+    def usable(self, corpus: Any) -> Any:
+        """A training or test corpus without the items that this model finds broken.
+
+        See `Corpus.without`, which refuses them unless the user asked to skip them.
+        """
+        return corpus
+
+    def given(self, words: Words) -> Hashable:
+        """What the model sees of an input. A model of raw text alone never sees its spaces."""
+        return "".join(words) if self.kinds == ("text",) else words
 
     def sampling(self, data: Data) -> Sampling:
         """The default sweeps, chains and schedule for this data."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +40,10 @@ class Answer:
         """Outputs with their probabilities, best first."""
         return list(self._probabilities.items())
 
+    def details(self, output: str) -> dict[str, Any]:
+        """What the JSON of an output holds beside its text, where that would be ambiguous."""
+        return {}
+
     def _spell(self, output: Any) -> str:
         """An output as `items` writes it."""
         if isinstance(output, str) and output in self._probabilities:
@@ -69,6 +73,17 @@ class Evaluation(dict[str, Any]):
         self[score] = float(np.sum(by_item.right) / (np.sum(by_item.out_of) or 1))
         self.update(others)
         self.score, self.by_item = score, by_item
+        self.inputs: Sequence[Hashable] = range(self["items"])
+        """What the model was given for each item. Items with equal inputs are not independent."""
+        self.is_seen = np.zeros(self["items"], bool)
+
+    @classmethod
+    def joining(cls, parts: Sequence[Evaluation]) -> Evaluation:
+        columns = zip(*(part.by_item for part in parts), strict=True)
+        return cls(parts[0].score, ItemScores(*map(np.concatenate, columns)))
+
+    def scores_alone(self) -> Evaluation:
+        return Evaluation(self.score, self.by_item, **self)
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -144,7 +159,9 @@ class Posterior(ABC):
         missed = [
             input_of(item) for item, right in zip(sample, is_right, strict=False) if not right
         ]
-        examples = ", ".join(f"'{clip(words)}'" for words in sorted(missed, key=len)[:3])
+        examples = ", ".join(
+            f"'{clip(words)}'" for words in sorted(dict.fromkeys(missed), key=len)[:3]
+        )
         warning = (
             f"the fit is poor: its {scores.score} on {len(is_right)} of its own training items is "
             f"{scores[scores.score]:.0%}, and it gets these wrong, among others: {examples}"

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.random import Generator
+from numpy.random import Generator, SeedSequence
 
 from crpgram.errors import InputError
 from crpgram.inference.jobs import count_jobs
@@ -68,11 +68,11 @@ class Run:
         self.model, self.data, self.seed = model, data, seed
         if saved is None:
             self._follow(*sampling.settled())
-            seeds = np.random.SeedSequence(seed).spawn(sampling.chains)
+            seeds = SeedSequence(seed).spawn(sampling.chains)
             self.chains = [Chain(np.random.default_rng(child)) for child in seeds]
         else:
             self._follow(sampling, saved["temperatures"])
-            self.chains = [self._restore(chain) for chain in saved["chains"]]
+            self.chains = [self._restore(*numbered) for numbered in enumerate(saved["chains"])]
 
     @property
     def finished(self) -> bool:
@@ -180,14 +180,19 @@ class Run:
     def _dump(self, chain: Chain) -> Plain:
         return self._dump_attempt(chain) | {
             "rng": chain.rng.bit_generator.state,
+            "spawned": cast(SeedSequence, chain.rng.bit_generator.seed_seq).n_children_spawned,
             "samples": list(chain.samples),
             "best": chain.best,
             "restarts": chain.restarts,
             "fallback": chain.fallback,
         }
 
-    def _restore(self, saved: Plain) -> Chain:
-        chain = Chain(np.random.default_rng(0), samples=list(saved["samples"]), best=saved["best"])
+    def _restore(self, index: int, saved: Plain) -> Chain:
+        # A generator's state leaves out the seeds from which it spawns others.
+        seeds = SeedSequence(
+            self.seed, spawn_key=[index], n_children_spawned=saved.get("spawned", 0)
+        )
+        chain = Chain(np.random.default_rng(seeds), samples=[*saved["samples"]], best=saved["best"])
         chain.restarts, chain.fallback = saved["restarts"], saved["fallback"]
         chain.rng.bit_generator.state = saved["rng"]
         self._restore_attempt(chain, saved)

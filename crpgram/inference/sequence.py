@@ -9,10 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from crpgram.errors import InputError
-from crpgram.inference.posterior import Answer, Evaluation, ItemScores, Posterior
+from crpgram.inference.posterior import Answer, Evaluation, Posterior
 from crpgram.io.corpus import Corpus, Instructions, Pair, Words
 
 Infer = Callable[[Corpus[Any]], Posterior]
@@ -34,8 +32,7 @@ def evaluate(study: Corpus[Any], infer: Infer, test: Corpus[Any]) -> Evaluation:
         infer(replace(study, items=(*study, *test.items[:index]))).evaluate(test.select([index]))
         for index in range(len(test))
     ]
-    columns = zip(*(step.by_item for step in steps), strict=True)
-    return Evaluation(steps[0].score, ItemScores(*map(np.concatenate, columns)))
+    return Evaluation.joining(steps)
 
 
 def _check(study: Corpus[Any], queries: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import os
 from collections.abc import Iterable
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from crpgram.errors import InputError
 from crpgram.inference.runner import Run
+from crpgram.io import disk
 from crpgram.io.spreadsheet import guarded
 
 
@@ -41,16 +43,20 @@ class Traces(dict[str, np.ndarray]):
             from arviz_base import from_dict
         except ImportError:
             raise InputError("this needs ArviZ: install crpgram with its 'arviz' extra") from None
-        return from_dict({"posterior": self.draws()})
+        draws: dict[str, np.ndarray] = {}
+        for name, values in self.draws().items():
+            allowed = name.replace("/", "_")  # xarray keeps slashes for paths
+            while allowed in ("chain", "draw", *draws) or (allowed != name and allowed in self):
+                allowed += "_"
+            draws[allowed] = values
+        return from_dict({"posterior": draws})
 
-    def to_csv(self, path: str | os.PathLike[str]) -> None:
+    def to_csv(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write one row for each sweep of each chain, both counted from 1."""
-        with open(path, "w", encoding="utf-8", newline="") as file:
-            table = csv.writer(file)
-            table.writerow(["chain", "sweep", "temperature", "in_posterior", *map(guarded, self)])
-            shared = [self.temperature.tolist(), self.in_posterior.astype(int).tolist()]
-            for chain in range(len(self["log_joint"])):
-                rows = zip(
-                    *shared, *(trace[chain].tolist() for trace in self.values()), strict=True
-                )
-                table.writerows((chain + 1, sweep, *row) for sweep, row in enumerate(rows, 1))
+        table = csv.writer(text := io.StringIO())
+        table.writerow(["chain", "sweep", "temperature", "in_posterior", *map(guarded, self)])
+        shared = [self.temperature.tolist(), self.in_posterior.astype(int).tolist()]
+        for chain in range(len(self["log_joint"])):
+            rows = zip(*shared, *(trace[chain].tolist() for trace in self.values()), strict=True)
+            table.writerows((chain + 1, sweep, *row) for sweep, row in enumerate(rows, 1))
+        disk.write_output(path, text.getvalue(), disk.TRACES, overwrite)

@@ -1,4 +1,4 @@
-"""Writing files so that neither a crash nor a second writer can tear them."""
+"""The one writer. It replaces no file of the user's, and a crash or a rival cannot tear its own."""
 
 from __future__ import annotations
 
@@ -8,6 +8,43 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crpgram.errors import InputError
+
+PAGE = (
+    '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+    '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+    '<meta http-equiv="Content-Security-Policy" '
+    "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
+)
+TRACES = "chain,sweep,temperature,in_posterior,log_joint"
+"""How a report and a file of traces begin, which is how they are known again."""
+
+
+def is_own(path: Path, opening: str) -> bool:
+    """Whether this is a file that crpgram wrote with that opening."""
+    with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(len(opening)) == opening
+    return False
+
+
+def require_free(name: str | os.PathLike[str], opening: str, overwrite: bool) -> Path:
+    """The path, if nothing there would be lost but crpgram's own output of this kind."""
+    path = Path(name).expanduser()
+    if not overwrite and path.is_file() and path.stat().st_size and not is_own(path, opening):
+        cause = "this file was not written by this command; name another, or use --overwrite"
+        raise InputError(cause, os.fspath(name))
+    return path
+
+
+def write_output(name: str | os.PathLike[str], text: str, opening: str, overwrite: bool) -> None:
+    """Write a file that the user named."""
+    path, content = require_free(name, opening, overwrite), text.encode(errors="backslashreplace")
+    try:
+        if path.exists() and not path.is_file():  # such as a pipe
+            path.write_bytes(content)
+        else:
+            write_whole(path.resolve(), content)
+    except OSError as error:
+        raise InputError(f"cannot write it: {error.strerror}", os.fspath(name)) from None
 
 
 def draft_of(path: Path) -> Path:

@@ -6,6 +6,8 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import metadata
@@ -32,10 +34,11 @@ class Packed:
 
     text: bytes
     files: dict[str, str]
+    run: str
 
     @cached_property
     def corpus(self) -> Corpus[Any]:
-        with collector_paused():
+        with refusing_damage(self.run), collector_paused():
             return replace(from_plain(json.loads(self.text)), files=self.files)
 
     def __eq__(self, other: object) -> bool:
@@ -104,8 +107,20 @@ def file_of(folder: Path, part: str, manifest: dict[str, Any]) -> Path:
     return folder / f"{part}-{manifest['checksum'][:12]}.npz"
 
 
-def _damaged(cause: str, name: str) -> InputError:
+def _damaged(cause: str, name: str | None) -> InputError:
     return InputError(f"the run is damaged: {cause}; restore it from a copy, or train again", name)
+
+
+@contextmanager
+def refusing_damage(name: str | None) -> Iterator[None]:
+    """Report whatever goes wrong while a run is unpacked and checked as damage to it."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error) if type(error) is ValueError else "its parts do not fit together"
+        raise _damaged(cause, name) from error
 
 
 def read_files(folder: Path, name: str, newest: int) -> tuple[dict[str, Any], bytes, bytes]:

@@ -33,6 +33,7 @@ from crpgram.io.manifest import (
     file_of,
     floats_in,
     read_files,
+    refusing_damage,
     seal_of,
     versions,
 )
@@ -41,6 +42,7 @@ from crpgram.io.reading import fingerprint
 from crpgram.io.writing import to_plain
 
 FORMAT = 3
+REPORT = "report.html"
 LOCK = ".crpgram-lock"
 REPLACEMENT = ".replacement"
 """The folder, inside a run's, in which the run that is to overwrite it samples."""
@@ -82,6 +84,7 @@ class Folder:
             with new._locked():
                 _require_room(new.path, new.name, overwrite)
                 new._install(encode(checkpoint))
+                new._remove_report()
         return new
 
     @classmethod
@@ -102,14 +105,14 @@ class Folder:
     def open(cls, folder: str | os.PathLike[str]) -> Self:
         """Read a run, which may be under way. Nothing is unpacked before its checksum holds."""
         manifest, *files = read_files(resolve(folder), os.fspath(folder), FORMAT)
-        with collector_paused():
+        with refusing_damage(os.fspath(folder)), collector_paused():
             held, checkpoint = (read_archive(io.BytesIO(file)) for file in files)
-        held = held if isinstance(held, dict) else {"text": held}
-        corpus = Packed(held["text"].tobytes(), manifest["corpus"]["files"])
-        is_current = (manifest["format"], manifest["versions"]["crpgram"]) == (FORMAT, __version__)
-        prepared = held.get("prepared") if is_current else None
-        settings = floats_in(manifest["settings"])
-        header = Header(manifest["model"], settings, manifest["seed"], corpus, prepared)
+            held = held if isinstance(held, dict) else {"text": held}
+            corpus = Packed(held["text"].tobytes(), manifest["corpus"]["files"], os.fspath(folder))
+            made_by = manifest["format"], manifest["versions"]["crpgram"]
+            prepared = held.get("prepared") if made_by == (FORMAT, __version__) else None
+            settings = floats_in(manifest["settings"])
+            header = Header(manifest["model"], settings, manifest["seed"], corpus, prepared)
         opened = cls(folder, header, checkpoint)
         opened._manifest, opened._seal = manifest, files[1][-SEAL_LENGTH:]
         return opened
@@ -166,6 +169,7 @@ class Folder:
                 disk.move(self._home / name, self.path / name)
         self._remove_replacement()
         self.is_replacement = False
+        self._remove_report()
         self._tidy()
 
     def give_up(self) -> None:
@@ -196,6 +200,11 @@ class Folder:
 
     def _remove_replacement(self) -> None:
         shutil.rmtree(self.path / REPLACEMENT, ignore_errors=True)
+
+    def _remove_report(self) -> None:
+        """It is of the run that this one replaced."""
+        if disk.is_own(self.path / REPORT, disk.PAGE):
+            disk.remove(self.path / REPORT)
 
     def _require_unchanged(self) -> None:
         if not self.is_unchanged():

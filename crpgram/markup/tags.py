@@ -6,6 +6,8 @@ import html
 import math
 from collections.abc import Iterable, Sequence
 
+from crpgram.io.disk import PAGE
+
 STYLE = """
 .crpgram { font: 15px/1.5 system-ui, sans-serif; }
 .crpgram h1 { font-size: 1.5em; overflow-wrap: anywhere; }
@@ -85,11 +87,7 @@ def fragment(*parts: object) -> Html:
 def document(title: str, *parts: object) -> str:
     """A page that needs no other file, and that may neither run nor fetch anything."""
     return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        '<meta http-equiv="Content-Security-Policy" '
-        "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
-        f"{tag('title', title)}</head>\n"
+        f"{PAGE}{tag('title', title)}</head>\n"
         '<body style="max-width: 60em; margin: 2em auto; padding: 0 1em; color: #1c1c1c">\n'
         f"{fragment(tag('h1', title), *parts)}\n</body></html>\n"
     )

@@ -6,17 +6,15 @@ import math
 import numbers
 import re
 import threading
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from crpgram.crp.restaurant import Restaurant, sampled_parameters
-from crpgram.errors import CrpgramWarning, InputError, unknown
+from crpgram.errors import InputError, unknown
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings, build, require
@@ -33,8 +31,8 @@ TOP = re.compile(r"^state(?:\.|\['(\w+)'\])")
 
 def describe(origin: Any) -> Settings:
     """The settings of the model in a file, a class or an object, as a run saves them."""
-    model, digest = source.find(origin)
-    code = {"class": type(model).__name__, "digest": digest, "kinds": list(kinds_of(model))}
+    model, digests = source.find(origin)
+    code = {"class": type(model).__name__, **digests, "kinds": list(kinds_of(model))}
     return {"family": "python", "code": code, **source.fields(model)}
 
 
@@ -54,7 +52,7 @@ def meanings_of(model: Any) -> Meanings:
     crp, fixed, smoothed, pitman_yor = (
         str(given.get(prior, "")) for prior in ("crp", "fixed", "smoothed", "pitman-yor")
     )
-    return Meanings(crp, fixed, smoothed, pitman_yor, fixed_is_fair="smoothed" not in given)
+    return Meanings(crp, fixed, smoothed, pitman_yor)
 
 
 def adapt(settings: Settings, origin: Any) -> Model[Any, Any]:
@@ -62,20 +60,13 @@ def adapt(settings: Settings, origin: Any) -> Model[Any, Any]:
     code = settings["code"]
     if origin is None:
         return Unopened(code)
-    model, digest = source.find(origin)
+    model, digests = source.find(origin)
     file = source.file_of(model)
     if type(model).__name__ != code["class"]:
         cause = f"the run is of the model {code['class']}, but this is {type(model).__name__}"
         raise InputError(cause, file)
-    if digest != code["digest"] and not source.is_earlier_release(code, origin):
-        _warn_once(f"{file} has changed since the run was trained, so results may differ", digest)
     own = {name: value for name, value in settings.items() if name not in source.RESERVED}
-    return PlainModel(source.configured(model, own))
-
-
-@cache
-def _warn_once(message: str, digest: str) -> None:
-    warnings.warn(message, CrpgramWarning, stacklevel=2)
+    return PlainModel(source.configured(model, own), source.is_edited(code, digests, origin))
 
 
 @dataclass
@@ -89,8 +80,9 @@ class Held:
 
 
 class PlainModel(source.Methods, Model[Any, Held]):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, is_edited: bool = False) -> None:
         super().__init__(model)
+        self.is_edited = is_edited
         vars(self)["kinds"] = kinds_of(model)
         vars(self)["meanings"] = meanings_of(model)
         self._rehearsed, self._lock = False, threading.Lock()

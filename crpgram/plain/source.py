@@ -22,11 +22,12 @@ from crpgram.bundled import bundled
 from crpgram.crp.priors import Hyperprior, Prior, parse_parameter
 from crpgram.errors import InputError, unknown
 from crpgram.inference.settings import Settings, require
+from crpgram.plain.imports import forget_edited, own_modules, reachable
 
 METHODS = ("init", "sweep", "log_joint")
 RESERVED = ("kinds", "sampling", "family", "code", "extends")
 """Names that are not the model's own settings."""
-RELEASED = {"segmenter.py": ("c7cc7534653b1fbc",)}
+RELEASED = {"segmenter.py": ("c7cc7534653b1fbc", "95277ff627dd6779")}
 """The digests of the bundled models in earlier releases."""
 
 
@@ -50,27 +51,40 @@ class Methods:
         return float(value)
 
 
-def find(source: Any) -> tuple[Any, str]:
-    """The model in a file, or of a class, or the object itself; and a digest of its code."""
+def find(source: Any) -> tuple[Any, dict[str, str]]:
+    """The model in a file, or of a class, or the object itself; and digests of its code.
+
+    `digest` is of its file. `uses` is of what can change its behaviour, there and in its imports.
+    """
     if isinstance(source, Path):
-        code = source.read_bytes()
-        return _from_file(source, source.resolve(), code), _digest(code)
-    model = _instance(source)
-    try:
-        return model, _digest(Path(inspect.getfile(type(model))).read_bytes())
-    except (OSError, TypeError):  # typed at a prompt or in a notebook
-        return model, ""
+        path, name = source, None
+    else:
+        source = _instance(source)
+        try:
+            path, name = Path(inspect.getfile(type(source))), type(source).__qualname__
+            path.stat()
+        except (OSError, TypeError):  # typed at a prompt or in a notebook
+            return source, {"digest": "", "uses": ""}
+    code, modules = path.read_bytes(), own_modules(path)
+    uses = _digest(b"".join([reachable(code, name), *map(Path.read_bytes, modules.values())]))
+    if name is None:
+        forget_edited(modules)
+        source = _from_file(path, path.resolve(), code, uses)
+    return source, {"digest": _digest(code), "uses": uses}
+
+
+def is_edited(saved: Settings, digests: dict[str, str], origin: Any) -> bool:
+    """Whether a run is of other code than this. A bundled model samples as its releases did."""
+    is_bundled = isinstance(origin, Path) and origin.resolve().parent == bundled("models").resolve()
+    if is_bundled and is_version_of(saved, origin):
+        return False
+    key = "uses" if "uses" in saved else "digest"
+    return saved[key] != digests[key]
 
 
 def is_version_of(code: Settings, file: Path) -> bool:
     """Whether a run's code is a bundled file, as it is now or as a release had it."""
     return code["digest"] in (_digest(file.read_bytes()), *RELEASED.get(file.name, ()))
-
-
-def is_earlier_release(code: Settings, origin: Any) -> bool:
-    """Whether the model is a bundled one, and the run is of it as a release had it."""
-    is_bundled = isinstance(origin, Path) and origin.resolve().parent == bundled("models").resolve()
-    return is_bundled and is_version_of(code, origin)
 
 
 def file_of(model: Any) -> str:
@@ -135,8 +149,8 @@ def configured(model: Any, settings: Settings) -> Any:
 
 
 @cache
-def _from_file(path: Path, resolved: Path, code: bytes) -> Any:
-    module = types.ModuleType(f"crpgram_model_{_digest(bytes(resolved) + code)}")
+def _from_file(path: Path, resolved: Path, code: bytes, uses: str) -> Any:
+    module = types.ModuleType(f"crpgram_model_{_digest(bytes(resolved) + code)}{uses}")
     module.__file__ = str(resolved)
     sys.modules[module.__name__] = module
     sys.path.append(str(resolved.parent))  # the file may import its neighbours, as a script may

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crpgram.errors import InputError
-from crpgram.fit import Fit, read_test
+from crpgram.fit import Fit, items_to_score, read_test
+from crpgram.inference.describing import describe_seen
 from crpgram.inference.posterior import Answer, Evaluation, input_of, sample_indices, score_label
 from crpgram.io.corpus import Corpus, Episodes, Instructions, Node, Pair, Tagged, Treebank, Words
 from crpgram.io.trees import clean, format_tree
@@ -49,19 +50,15 @@ class Results:
         corpus = fit.corpus
         episodes = corpus if isinstance(corpus, Episodes) else [corpus]
         if test is not None:
-            held_out = read_test(fit, test)
-            self._held_out = Trial(
-                "held-out", _items(held_out.for_testing()), fit.evaluate(held_out)
-            )
+            self._held_out = self._on_test(read_test(fit, test))
         try:
             if test is None and all(getattr(episode, "queries", None) for episode in episodes):
-                self._held_out = Trial(
-                    "held-out", _items(corpus.for_testing()), fit.evaluate(corpus)
-                )
+                self._held_out = self._on_test(corpus)
             self._trials += self._on_training()
         except InputError as error:
             self._obstacle = f"There are no scores: {error}."
         self._trials += [self._held_out] if self._held_out else []
+        self.warnings = self._held_out.scores.warnings if self._held_out else fit.warnings
 
     def accuracy(self) -> Html:
         if not self._trials:
@@ -70,13 +67,19 @@ class Results:
         rows: list[list[object]] = [
             ["items", "scored", score_label(score), "wholly right", "log-likelihood an item"]
         ]
-        for trial in self._trials:
+        tested = self._trials[-1].scores
+        unseen = (
+            [Trial("unseen", [], tested.unseen)] if tested.is_seen.any() and tested.unseen else []
+        )
+        for trial in self._trials + unseen:
             count, scores = len(trial.is_right), trial.scores
             right = int(trial.is_right.sum()) if trial.has_gold else None
             rows.append(
                 [trial.name, count, scores[scores.score], right, scores.log_likelihood / count]
             )
         notes = ["A log-likelihood nearer to 0 is better."]
+        if tested.is_seen.any():
+            notes.insert(0, f"{describe_seen(tested)}.")
         if (self._trials[0].scores.by_item.out_of != 1).any():
             notes.append(f"The {score_label(score)} gives credit for part of an item.")
         if len(self._trials[0].items) < len(self._fit.corpus):
@@ -90,8 +93,6 @@ class Results:
     def errors(self) -> Html:
         parts = []
         for trial in reversed([trial for trial in self._trials if trial.has_gold]):
-            if len(trial.items) != len(trial.is_right):  # the model scored only some of them
-                continue
             wrong = [trial.items[index] for index in np.flatnonzero(~trial.is_right)]
             count = f"{len(wrong):,}" if wrong else "None"
             verb = "have" if len(wrong) > 1 else "has"
@@ -108,13 +109,17 @@ class Results:
         items = trial.items if trial is self._held_out else trial.items[:MOST_ERRORS]
         listed = set(list(dict.fromkeys(map(input_of, items)))[:MOST_INPUTS])
         shown = [item for item in items if input_of(item) in listed]
-        origin = "Every held-out item." if trial is self._held_out else "Some training items."
+        origin = f"Every {trial.name} item." if trial is self._held_out else "Some training items."
         if len(shown) < len(items):
-            origin = f"The first {MOST_INPUTS:,} held-out inputs; crpgram predict gives the rest."
+            origin = f"The first {MOST_INPUTS:,} test inputs; crpgram predict gives the rest."
         explained = f"{origin} Each answer follows its probability."
         return section(
             "Predictions", faint(explained), self._table(shown, trial.has_gold, MOST_OUTPUTS)
         )
+
+    def _on_test(self, test: Corpus[Any]) -> Trial:
+        scores = self._fit.evaluate(items := items_to_score(self._fit, test))
+        return Trial("test" if scores.seen_items else "held-out", _items(items), scores)
 
     def _on_training(self) -> list[Trial]:
         corpus, posterior = self._fit.corpus, self._fit.posterior
@@ -176,7 +181,9 @@ def _items(corpus: Corpus[Any]) -> list[Any]:
     """Those that an evaluation scores, in its order."""
     if isinstance(corpus, Episodes):
         return [pair for episode in corpus for pair in episode]
-    return list(clean(corpus)[0] if isinstance(corpus, Treebank) else corpus)
+    if isinstance(corpus, Treebank):
+        return [next(iter(clean(Treebank((tree,)))[0]), tree) for tree in corpus]
+    return list(corpus)
 
 
 def _gold(item: Any) -> str:

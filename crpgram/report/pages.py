@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crpgram.errors import InputError
 from crpgram.experiments.results import Comparison, Grid
 from crpgram.fit import Fit
+from crpgram.io import disk
 from crpgram.markup import tags
 from crpgram.markup.overview import grammar
 from crpgram.markup.tags import faint, section, table
@@ -41,26 +41,26 @@ def figures(result: Result) -> dict[str, Figure]:
     raise InputError(f"expected a fit, a comparison or a grid, not {type(result).__name__}")
 
 
-def write_report(result: Result, path: str | os.PathLike[str], *, test: Any = None) -> None:
+def write_report(
+    result: Result, path: str | os.PathLike[str], *, test: Any = None, overwrite: bool = False
+) -> None:
     """Write one self-contained HTML page about a fit, a comparison or a grid.
 
-    A fit is scored on the held-out items in `test`, or else on an episode's queries.
+    A fit is scored on the held-out items in `test`, or else on an episode's queries. A file
+    that is not a report is replaced only with `overwrite`.
     """
     if test is not None and not isinstance(result, Fit):
         raise InputError("only a run can be scored on a test corpus")
-    if Path(path).exists() and Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError("this exists and is not an HTML file, so it stays", os.fspath(path))
-    images = tags.join(plots.embed(figure, name) for name, figure in figures(result).items())
+    disk.require_free(path, disk.PAGE, overwrite)
+    with plots.for_a_page():
+        images = tags.join(plots.embed(figure, name) for name, figure in figures(result).items())
     if isinstance(result, Fit):
         page = _of_run(result, images, test)
     elif isinstance(result, Comparison):
         page = _of_comparison(result, images)
     else:
         page = _of_grid(result, images)
-    try:
-        Path(path).write_text(page, "utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise InputError(f"cannot write the report: {error.strerror}", os.fspath(path)) from None
+    disk.write_output(path, page, disk.PAGE, overwrite)
 
 
 def _of_run(fit: Fit, images: tags.Html, test: Any) -> str:
@@ -69,7 +69,7 @@ def _of_run(fit: Fit, images: tags.Html, test: Any) -> str:
     return tags.document(
         f"{summary['corpus'] or 'A corpus'}: model {summary['model']}{prior}",
         results.accuracy(),
-        tags.warnings(fit.warnings),
+        tags.warnings(results.warnings),
         results.errors(),
         grammar(fit.posterior),
         runs.derivations(fit),
@@ -81,11 +81,9 @@ def _of_run(fit: Fit, images: tags.Html, test: Any) -> str:
 
 
 def _of_comparison(comparison: Comparison, images: tags.Html) -> str:
-    priors = comparison["priors"]
     return tags.document(
         comparison.heading(),
         comparison.in_words(),
-        tags.warnings(f"{name}: {text}" for name in priors for text in priors[name]["warnings"]),
         section("Scores", table(comparison.table())),
         section("Paired differences", images),
     )
@@ -97,11 +95,8 @@ def _of_grid(grid: Grid, images: tags.Html) -> str:
     problems = [[*map(row.get, names), row["error"] or row["warnings"]] for row in troubled]
     failed = sum(row["status"] != "ok" for row in grid)
     counts = f"{len(troubled)} of {len(grid)} cells had problems, and {failed} failed; see below"
-    shared = [
-        f"{name} {grid[0][name]}" for name in ("corpus", "model", "prior") if name not in names
-    ]
     return tags.document(
-        ", ".join([f"A grid of {len(grid)} cells", *shared]),
+        grid.heading(),
         tags.warnings([counts] if troubled else []),
         section("Means over seeds, with standard errors", table(grid.table())),
         section("Plots", images),

@@ -5,7 +5,12 @@ from __future__ import annotations
 import base64
 import io
 import math
+import os
+import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -130,12 +135,30 @@ def plots_of_grid(grid: Grid) -> dict[str, Figure]:
     return {measure: plot_grid(grid, measure) for measure in measured}
 
 
+@contextmanager
+def for_a_page() -> Iterator[None]:
+    """Draw in matplotlib's own style, whatever the user's is, and leave text to the browser."""
+    matplotlib = _matplotlib()
+    style = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with matplotlib.rc_context(style | {"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def _matplotlib() -> Any:
+    """Its import fails on a backend that it lacks, such as Jupyter's. Figures here need none."""
+    if "matplotlib" not in sys.modules and (backend := os.environ.pop("MPLBACKEND", None)):
+        try:
+            with suppress(ValueError):
+                import_module("matplotlib").rcParams["backend"] = backend
+        finally:
+            os.environ["MPLBACKEND"] = backend
+    return import_module("matplotlib")
+
+
 def embed(figure: Figure, description: str) -> Html:
     """The figure as an image inside the page."""
-    image = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image, format="svg", metadata={"Date": None})
+    figure.savefig(image := io.BytesIO(), format="svg", metadata={"Date": None})
     source = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
     return tag("img", src=source, alt=description)
 
@@ -171,6 +194,7 @@ def _curves(grid: Grid, measure: str, along: str, others: list[str]) -> Figure:
 
 
 def _canvas(rows: int, columns: int, height: float, **sharing: Any) -> tuple[Figure, Any]:
+    _matplotlib()
     from matplotlib.figure import Figure
 
     figure = Figure((WIDTH, height), layout="constrained")

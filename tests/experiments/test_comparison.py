@@ -1,5 +1,7 @@
 import json
 import math
+from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,12 +11,15 @@ from crpgram.cli import main
 from crpgram.experiments.effort import affordable_seeds
 from crpgram.experiments.holdout import gather_warnings, make_splits, subsample
 from crpgram.experiments.paired import bayes_factor, paired_difference, verdict
+from crpgram.experiments.results import Comparison
+from crpgram.fit import parts_of
 from crpgram.inference.evidence import Evidence
 from crpgram.inference.posterior import Evaluation, ItemScores
 from crpgram.io.corpus import Episodes, Instructions, Pair
 
 NAMES = ("crp", "fixed")
 NUMBERED = Instructions(tuple(Pair((f"w{n}",), ("R",)) for n in range(23)))
+MODEL = parts_of(crpgram.start(NUMBERED, Path(__file__).with_name("lexicon.py")))[0]
 
 
 def scores(logs, right=None, out_of=None):
@@ -33,7 +38,7 @@ def test_the_command_scores_each_prior_as_evaluate_does(folder, capsys):
     result = json.loads(capsys.readouterr().out)
     for prior, probability in (("crp", 10.25 / 11), ("fixed", 0.25)):
         alone = crpgram.train(paths[0], paths[2], prior=prior).evaluate(paths[1])
-        assert alone.items() <= result["priors"][prior].items()
+        assert alone.items() <= result["priors"][prior]["by_seed"][0].items()
         assert alone["log_likelihood"] == pytest.approx(12 * math.log(probability))
     assert result["priors"]["crp"]["grammar_size"] == 3
     assert "crp predicts held-out items better than fixed, by 1.32" in result["verdict"]
@@ -54,22 +59,96 @@ def test_the_verdict_says_when_the_runs_are_in_doubt(folder):
 
 
 def test_the_default_test_is_the_queries_or_else_five_folds():
-    splits = make_splits(NUMBERED, None, None, 0)
+    splits = make_splits(MODEL, NUMBERED, None, None, 0)
     assert len(splits) == 5
     assert sorted(pair for split in splits for pair in split.test) == sorted(NUMBERED)
     assert all(sorted([*split.train, *split.test]) == sorted(NUMBERED) for split in splits)
     episode = Instructions(NUMBERED.items[:20], queries=NUMBERED.items[20:])
-    ((train, test),) = make_splits(episode, None, None, 0)
+    ((train, test),) = make_splits(MODEL, episode, None, None, 0)
     assert (train.items, test.items) == (episode.items, episode.queries)
+
+
+def test_repeats_of_an_input_share_a_fold(folder):
+    result = crpgram.compare(folder / "train.txt", folder / "lexicon.py", seeds=1)
+    crp = result["priors"]["crp"]
+    assert (result["folds"], crp["seen_items"], crp["unseen"]["items"]) == (3, 0, 30)
+    assert crp["log_likelihood"] == pytest.approx(30 * math.log(0.25))
+    assert result.verdict.startswith("no difference")
+
+
+def test_lines_that_differ_in_their_spaces_alone_are_one_input_to_a_segmenter():
+    fit = crpgram.start(["a b", "ab", "c d", "cd"], "segmenter")
+    splits = make_splits(parts_of(fit)[0], fit.corpus, None, None, 0)
+    assert sorted(len({*map("".join, split.test)}) for split in splits) == [1, 1]
+
+
+def test_repeating_the_test_items_does_not_shrink_the_error(rng):
+    def gap(times):
+        both = [scores(np.tile(logs, times), np.tile(logs > 0, times)) for logs in drawn]
+        both[0].inputs = [*range(6)] * times
+        return paired_difference(NAMES, *both)
+
+    drawn = rng.normal(size=(2, 6))
+    for key in ("log_likelihood_per_item", "accuracy"):
+        assert gap(20)[key]["interval"] == pytest.approx(gap(1)[key]["interval"])
+
+
+def test_seen_items_are_counted_and_the_others_scored_wherever_scores_are_shown(folder, capsys):
+    study, model = folder / "episode.txt", str(folder / "lexicon.py")
+    study.write_text("*SUPPORT*\nIN: dax OUT: R\n*QUERY*\nIN: dax OUT: R\nIN: zup OUT: Y\n")
+    assert main(["train", str(study), "--model", model, "--out", str(folder / "run")]) == 0
+    printed = capsys.readouterr().out
+    assert "did not see" not in printed and "unseen accuracy: 0.0000" in printed
+    fit = crpgram.load(folder / "run", model)
+    found = fit.evaluate(study)
+    assert (found.accuracy, found.seen_items, found.warnings) == (0.5, 1, [])
+    assert found.unseen == {"items": 1, "log_likelihood": math.log(0.25), "accuracy": 0}
+    assert fit.evaluate([("dax", "R")]).unseen is None
+    assert fit.evaluate(study, in_sequence=True).unseen.accuracy == 0
+    crpgram.write_report(fit, folder / "page.html")
+    page = (folder / "page.html").read_text("utf-8")
+    assert "1 of the 2 test inputs also occur in training" in page and "held-out" not in page
+    assert "unseen accuracy" in str(crpgram.compare(study, model, seeds=1))
+    grid = crpgram.sweep({"corpora": [str(study)], "models": [model]}, jobs=1)
+    assert (grid[0]["seen_items"], grid[0]["unseen_score"]) == (1, 0)
+    assert "unseen accuracy" in str(grid) and "lexicon.py" in str(grid)
+
+
+def test_an_evaluation_carries_the_warnings_of_its_run(folder):
+    fit = crpgram.start(NUMBERED, folder / "lexicon.py")
+    next(fit.sweeps())
+    assert "has not finished" in fit.evaluate(NUMBERED).warnings[0]
+
+
+def test_queries_are_not_answered_from_another_episode():
+    first, second = (
+        Instructions(NUMBERED.items[n : n + 5], queries=NUMBERED.items[20:]) for n in (0, 5)
+    )
+    model = parts_of(crpgram.start(first))[0]
+    for trained, test in ((first, second), (Episodes((first, second)), Episodes((second, first)))):
+        with pytest.raises(crpgram.InputError, match="its own study items"):
+            make_splits(model, trained, test, None, 0)
+
+
+@pytest.mark.parametrize(
+    ("fixed", "lead"), [(-30.0, "smoothed"), (-10.0, "fixed"), (None, "smoothed")]
+)
+def test_the_verdict_leads_with_the_stronger_rival(fixed, lead):
+    logs = {"crp": -5.0, "fixed": fixed, "smoothed": -20.0}
+    result = Comparison(
+        priors={name: {"log_likelihood": log, "items": 2} for name, log in logs.items()},
+        differences=[{"priors": pair, "verdict": pair} for pair in combinations(logs, 2)],
+    )
+    assert result.verdicts()[0] == ("crp", lead)
 
 
 def test_several_episodes_are_scored_on_their_queries():
     episodes = Episodes((Instructions(NUMBERED.items[:20], queries=NUMBERED.items[20:]),) * 2)
-    ((train, test),) = make_splits(episodes, None, None, 0)
+    ((train, test),) = make_splits(parts_of(crpgram.start(episodes))[0], episodes, None, None, 0)
     assert train == episodes
     assert [len(episode) for episode in test] == [3, 3]
     with pytest.raises(crpgram.InputError, match="cannot make folds"):
-        make_splits(episodes, None, 2, 0)
+        make_splits(MODEL, episodes, None, 2, 0)
 
 
 def test_a_warning_that_folds_share_is_given_once():

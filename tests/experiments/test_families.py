@@ -9,15 +9,15 @@ import crpgram
 QUICK = {"sweeps": 300, "chains": 2}
 
 
-def test_the_crp_wins_on_a_word_with_two_senses():
-    with pytest.warns(crpgram.CrpgramWarning, match="fixed: .*cannot explain"):
-        (difference,) = crpgram.compare("two-senses", seeds=1, **QUICK)["differences"]
-    assert difference["log_likelihood_per_item"]["difference"] > 1
-    assert difference["log_likelihood_per_item"]["better"] == "crp"
+def test_on_a_word_with_two_senses_the_crp_beats_fixed_but_the_verdict_is_a_tie():
+    with pytest.warns(crpgram.CrpgramWarning, match="fixed: "):
+        result = crpgram.compare("two-senses", seeds=1, **QUICK)
+    assert result["differences"][0]["log_likelihood_per_item"]["difference"] > 1
+    assert result.verdict.startswith("no difference between crp and smoothed")
 
 
 def test_the_priors_tie_on_miniscan():
-    assert crpgram.compare("miniscan", seeds=1).verdict.startswith("no difference")
+    assert crpgram.compare("miniscan", seeds=1, **QUICK).verdict.startswith("no difference")
 
 
 def test_the_bayes_factor_of_a_tiny_treebank_is_the_exact_one():

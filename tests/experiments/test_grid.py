@@ -1,12 +1,14 @@
 import csv
 import json
 import math
+import warnings
 
 import pytest
 
 import crpgram
 from crpgram.cli import main
 from crpgram.experiments import workers
+from crpgram.experiments.plan import plan_cells
 from crpgram.experiments.sheet import read_sheet
 
 HEAD = 'corpora = [{ train = "train.txt", test = "test.txt" }]\nmodels = ["lexicon.py"]\n'
@@ -34,7 +36,7 @@ def test_a_row_for_each_combination(folder):
         alpha = row["concentration"]
         expected = (10 + alpha / 4) / (10 + alpha) if row["prior"] == "crp" else 0.25
         assert row["log_likelihood_per_item"] == pytest.approx(math.log(expected))
-    assert str(rows).split()[:3] == ["prior", "concentration", "cells"]
+    assert str(rows).splitlines()[2].split()[:3] == ["prior", "concentration", "cells"]
 
 
 def test_a_learning_curve_rises(folder):
@@ -60,6 +62,27 @@ def test_a_changed_file_is_run_again_and_the_old_rows_are_kept(folder, ran, name
     with pytest.warns(crpgram.CrpgramWarning, match="moved to"):
         assert run(folder, HEAD) == first
     assert ran == [0, 0]
+
+
+def test_cells_are_run_again_after_an_edit_to_an_imported_module_or_to_crpgram(folder, monkeypatch):
+    code = (folder / "lexicon.py").read_text().replace("0.25", "grid_base.CHANCE")
+    (folder / "lexicon.py").write_text(f"import grid_base\n{code}")
+    with warnings.catch_warnings(action="ignore"):
+        for chance in (0.25, 0.125):
+            (folder / "grid_base.py").write_text(f"CHANCE = {chance}")
+            (row,) = run(folder, HEAD + 'priors = ["fixed"]')
+            assert row["log_likelihood_per_item"] == pytest.approx(math.log(chance))
+        monkeypatch.setattr("crpgram.experiments.cells.source_digest", lambda: "upgraded")
+        assert run(folder, HEAD + 'priors = ["fixed"]')[0]["cell"] != row["cell"]
+
+
+def test_a_setting_names_a_file_from_the_grid_s_folder(tmp_path, monkeypatch):
+    (tmp_path / "grid").mkdir()
+    (tmp_path / "grid" / "raw.txt").write_text("the dog\nthe cat\n")
+    (tmp_path / "grid" / "tags.txt").write_text("the D\ndog N\ncat N\n")
+    monkeypatch.chdir(tmp_path)
+    keys = {"corpora": ["raw.txt"], "settings": {"dictionary": "tags.txt"}}
+    assert plan_cells(keys, tmp_path / "grid")[0].factors["model"] == "hmm"
 
 
 def test_a_failed_cell_is_recorded_and_tried_again(folder, ran):

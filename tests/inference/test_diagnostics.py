@@ -29,7 +29,7 @@ def diagnosed(traces, answers="RRRR", **settings):
     chains, sweeps = traces.shape
     run = finished(Scripted(traces, answers), chains=chains, sweeps=sweeps, burn_in=0, **settings)
     found = diagnose(run, count_votes(run), CORPUS)
-    json.dumps(found, allow_nan=False)
+    json.dumps(found)
     return found
 
 

@@ -23,5 +23,5 @@ def test_undefined_figures():
     assert rhat_and_ess(np.ones((4, 50))) == (None, None)
     assert rhat_and_ess(np.arange(12.0).reshape(4, 3)) == (None, None)
     rhat, ess = rhat_and_ess(np.ones((2, 50)) * [[1], [2]])
-    assert rhat is None
+    assert rhat == np.inf
     assert ess < 4

@@ -35,7 +35,7 @@ def update(folder, checkpoint):
 
 def test_a_run_is_strict_json_and_npz(run):
     assert read_run(run) == (OLD, "first")
-    assert json.loads((run / "run.json").read_text(), parse_constant=pytest.fail)["format"] == 2
+    assert json.loads((run / "run.json").read_text(), parse_constant=pytest.fail)["format"] == 3
     assert sorted(file.suffix for file in run.iterdir()) == [".json", ".npz", ".npz"]
     for file in run.glob("*.npz"):
         with zipfile.ZipFile(file) as archive, np.load(file) as arrays:

@@ -7,6 +7,7 @@ import pytest
 import crpgram
 from crpgram import CrpgramWarning, InputError
 from crpgram.cli import main
+from crpgram.plain.imports import reachable
 
 pytestmark = pytest.mark.filterwarnings("ignore::crpgram.CrpgramWarning")
 
@@ -135,7 +136,9 @@ def test_resuming_gives_the_unbroken_run(text, model, tmp_path):
 
 def test_a_run_opens_without_running_its_code(text, model, tmp_path, capsys):
     fit = crpgram.train(text, model, out=tmp_path / "run")
-    model.write_text(UNIGRAM + "\n")  # so that an earlier import cannot stand in for a new one
+    model.write_text(
+        UNIGRAM + "\nEDIT = 1"
+    )  # so that an earlier import cannot stand in for a new one
     (tmp_path / "unigram.ran").unlink()
     opened = crpgram.load(tmp_path / "run")
     assert opened.show() == fit.show() and "words: a" in opened.show()
@@ -145,7 +148,10 @@ def test_a_run_opens_without_running_its_code(text, model, tmp_path, capsys):
         assert "--model FILE" in capsys.readouterr().err
     assert not (tmp_path / "unigram.ran").exists()
     with pytest.warns(CrpgramWarning, match="has changed since"):
-        assert crpgram.load(tmp_path / "run", model).predict("b a").best == "a"
+        edited = crpgram.load(tmp_path / "run", model)
+    assert edited.predict("b a").best == "a" and "has changed" in edited.warnings[0]
+    with pytest.raises(InputError, match="samples would be of another model"):
+        edited.resume(40)
     with pytest.raises(InputError, match="of the model Unigram, but this is Walk"):
         crpgram.load(tmp_path / "run", Walk)
 
@@ -210,3 +216,12 @@ def test_state_hidden_in_the_model_is_refused_before_the_first_sweep(text):
 def test_bad_settings_are_refused(settings, message, text):
     with pytest.raises(InputError, match=message):
         crpgram.start(text, Walk(), settings=settings)
+
+
+def test_a_script_may_change_what_it_does_with_its_model_but_not_what_the_model_uses():
+    script = "RATE = {}\nclass Model:\n    rate = RATE  # {}\nfit = train(Model, sweeps={})"
+    same, also, other = (
+        reachable(script.format(*parts).encode(), "Model")
+        for parts in ((1, "a", 5), (1, "b", 50), (2, "a", 5))
+    )
+    assert same == also != other

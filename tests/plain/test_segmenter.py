@@ -100,11 +100,13 @@ def test_it_finds_words_and_its_predictions_add_up():
     assert sum(p for _, p in fit.predict("cupa").items()) == pytest.approx(1)
     fixed = crpgram.train(["ab"], "segmenter", prior="fixed", sweeps=2, chains=1)
     evidence = sum(exact(["aba"], math.inf, 0).values())
-    assert fixed.evaluate(["aba"]).log_likelihood == pytest.approx(math.log(evidence))
+    assert fixed.evaluate(["aba"]).log_likelihood == pytest.approx(math.log(evidence), abs=1e-3)
 
 
 def test_the_smoothed_prior_spells_by_letter_pairs_and_caches_nothing():
     fit = crpgram.start(["abab"], "segmenter", prior="smoothed", sweeps=2, chains=1).resume()
     letter = 3 / 6 * WORD_END
     one, two = letter * (1 - WORD_END) * 3 / 4, letter**2 * (1 - LINE_END)
-    assert fit.evaluate(["ab"]).log_likelihood == pytest.approx(math.log((one + two) * LINE_END))
+    expected = math.log((one + two) * LINE_END)
+    assert fit.evaluate(["ab"]).log_likelihood == pytest.approx(expected, abs=1e-3)
+    assert fit.evaluate(["az"]).log_likelihood < expected - 20  # a new letter pays for itself

@@ -1,6 +1,9 @@
 import base64
 import json
+import os
 import re
+import subprocess
+import sys
 import warnings
 from html.parser import HTMLParser
 from pathlib import Path
@@ -10,6 +13,7 @@ import pytest
 
 import crpgram
 from crpgram.cli import main
+from crpgram.experiments.sheet import USUAL_COLUMNS, write_written
 from crpgram.io.corpus import Instructions, Pair
 from crpgram.report import dots, plots, trees
 
@@ -69,11 +73,13 @@ def test_a_page_opens_with_accuracy_and_errors_and_lists_every_query(tmp_path):
     text = checked((tmp_path / "page.html").read_text("utf-8")).text
     accuracy, rest = text.split("Errors")
     errors, rest = rest.split("Grammar")
-    assert "training101.00010" in accuracy and "held-out410.97640" in accuracy
-    assert "1 of 41 held-out items has an error" in errors and "lug0.875" in errors
+    assert (
+        "training101.00010" in accuracy and "test410.97640" in accuracy and "unseen401" in accuracy
+    )
+    assert "1 of 41 test items has an error" in errors and "lug0.875" in errors
     assert "new0" not in errors and all(f"new{n}0.250" in rest for n in range(40))
     crpgram.write_report(fit, tmp_path / "page.html", test=[("lug", "G"), ("lug", "R")])
-    assert "held-out20.5001" in Page((tmp_path / "page.html").read_text("utf-8")).text
+    assert "test20.5001" in Page((tmp_path / "page.html").read_text("utf-8")).text
 
 
 @pytest.mark.parametrize(
@@ -147,10 +153,31 @@ def test_other_files_are_refused(tmp_path, capsys, text):
     assert "other" in capsys.readouterr().err
 
 
-def test_only_a_page_is_overwritten(tmp_path):
-    (tmp_path / "corpus.txt").write_text("mine")
-    with pytest.raises(crpgram.InputError, match="not an HTML file"):
-        crpgram.write_report(crpgram.start(CORPUS, MODEL), tmp_path / "corpus.txt")
+@pytest.mark.parametrize("option", ["--out", "--traces"])
+def test_only_crpgram_s_own_output_is_replaced_unasked(tmp_path, capsys, option, monkeypatch):
+    monkeypatch.setattr("crpgram.report.pages.figures", lambda result: {})
+    crpgram.train(CORPUS, MODEL, out=tmp_path / "run")
+    (mine := tmp_path / "notes.html").write_text("<!doctype html>mine")
+    command = ["report", str(tmp_path / "run"), option, str(mine)]
+    assert main(command) == 2 and "--overwrite" in capsys.readouterr().err
+    assert mine.read_text() == "<!doctype html>mine"
+    assert main([*command, "--overwrite"]) == main(command) == 0
+    assert "mine" not in mine.read_text()
+
+
+def test_a_report_ignores_the_user_s_matplotlib_settings_and_leaves_text_as_text(tmp_path):
+    (tmp_path / "matplotlibrc").write_text("text.usetex: True")
+    result = {"corpus": "a", "model": "b", "prior": "词", "status": "ok", "score": 1.0, "seed": 0}
+    write_written(
+        tmp_path / "a.csv",
+        USUAL_COLUMNS,
+        [result | {"cell": "c"}, result | {"prior": "x", "cell": "d"}],
+    )
+    command = [sys.executable, "-m", "crpgram", "report", tmp_path / "a.csv"]
+    settings = {"MATPLOTLIBRC": str(tmp_path), "MPLBACKEND": "inline-elsewhere"}
+    subprocess.run(command, env=os.environ | settings, check=True)
+    image = re.search(r"base64,([^\"]+)", (tmp_path / "a.html").read_text("utf-8"))[1]
+    assert "词</text>" in base64.b64decode(image).decode()
 
 
 def test_symbols_are_colours_only_if_all_are():
