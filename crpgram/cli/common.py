@@ -35,12 +35,13 @@ def add_reading_options(parser: ArgumentParser) -> None:
     add("--format", help="the file's format, where a guess would be unsafe")
     add("--columns", metavar="IN,OUT", help="the columns or keys to read; one alone is text")
     add("--target", metavar="FILE", help="outputs, line by line beside the corpus's inputs")
-    add("--encoding", help="the text encoding, if not UTF-8 or UTF-16")
-    add("--skip-broken", action="store_true", help="skip and count broken trees")
+    add("--encoding", help="the encoding of files that are not Unicode, such as cp1252")
+    add("--split", metavar="NAME", help="the part to read, such as train, if there are several")
+    add("--skip-broken", action="store_true", help="skip and count broken items")
 
 
 def reading_options(options: Namespace) -> dict[str, Any]:
-    names = ("format", "columns", "target", "encoding", "skip_broken")
+    names = ("format", "columns", "target", "encoding", "skip_broken", "split")
     return {name: getattr(options, name) for name in names}
 
 

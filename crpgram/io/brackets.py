@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from crpgram.errors import InputError
+from crpgram.io.broken import is_skipping, reject, too_long
 from crpgram.io.corpus import Node, Treebank
-from crpgram.io.decoding import excerpt, line_at, warn
+from crpgram.io.decoding import excerpt
 from crpgram.io.limits import MAX_BRACKETS, MAX_DEPTH, MAX_SENTENCE
 from crpgram.io.trees import TOO_DEEP, TOO_LONG
 
@@ -23,6 +24,7 @@ _TRAILING_COMMENT = re.compile(r"(?<=\s)(?:#|%|;|//)[^()\n]*+$", re.MULTILINE)
 _NEXT = re.compile(r"\S")
 _LINE_OPENING = re.compile(r"\n([^\S\n]*+)\((?=\s*+([^\s()]*+))")
 _UNINDENTED = re.compile(r"^([^\S\n]*+)\([^)\n]*+\n\1\(", re.MULTILINE)
+_BRACKETS = re.compile(r"\([^\s()]*|\)")
 _UNCLOSED = "the tree that starts on this line lacks a ')'"
 
 
@@ -49,7 +51,7 @@ class _BrokenTreeError(Exception):
         self.cause, self.position = cause, position
 
 
-def parse_trees(text: str, source: str, *, skip_broken: bool = False) -> Treebank:
+def parse_trees(text: str, source: str) -> Treebank:
     """Every tree in the text, as it stands."""
     if text.count("(") > MAX_BRACKETS:
         raise InputError(f"the file has more than the limit of {MAX_BRACKETS:,} brackets", source)
@@ -57,23 +59,27 @@ def parse_trees(text: str, source: str, *, skip_broken: bool = False) -> Treeban
     patterns = [_ESCAPING, _PLAIN] if "\\)" in text or "\\(" in text else [_PLAIN]
     readings = []
     for pattern in patterns:
-        readings.append(_Reader(text, pattern).read(skip_broken))
+        readings.append(_Reader(text, pattern).read(is_skipping()))
         if not readings[-1][1]:
             break
     trees, faults = min(readings, key=lambda reading: (len(reading[1]), -len(reading[0])))
-    if faults and not skip_broken:
-        raise InputError(faults[0].cause, source, line_at(text, faults[0].start))
-    if faults:
-        places = ", ".join(_lines(text, fault) for fault in faults[:10])
-        more = ", ..." if faults[10:] else ""
-        warn(f"{source}: skipped {len(faults)} broken tree(s), at line {places}{more}")
-    return Treebank(tuple(trees), source, skipped=len(faults))
+    for fault, line in zip(faults, _lines(text, (fault.start for fault in faults)), strict=True):
+        span = text[fault.start : fault.end].rstrip()
+        below = span.count("\n") * is_skipping()
+        cause = f"{fault.cause}; it ends on line {line + below}" if below else fault.cause
+        is_long = cause.startswith(TOO_LONG)
+        error = too_long(cause, _BRACKETS.sub(" ", span)) if is_long else InputError(cause)
+        reject(error, source, line)
+    lines = _lines(text, (start for start, _ in trees))
+    return Treebank(tuple(tree for _, tree in trees), source, lines=tuple(lines))
 
 
-def _lines(text: str, fault: _Fault) -> str:
-    first = line_at(text, fault.start)
-    last = first + text[fault.start : fault.end].rstrip().count("\n")
-    return f"{first}-{last}" if last > first else str(first)
+def _lines(text: str, positions: Iterable[int]) -> Iterator[int]:
+    line, previous = 1, 0
+    for position in positions:
+        line += text.count("\n", previous, position)
+        previous = max(previous, position)
+        yield line
 
 
 class _Reader:
@@ -86,9 +92,9 @@ class _Reader:
         self.unindented = bool(_UNINDENTED.search(text))
         self.unclosed = text.count("(") > text.count(")")
 
-    def read(self, skip_broken: bool) -> tuple[list[Node], list[_Fault]]:
+    def read(self, skip_broken: bool) -> tuple[list[tuple[int, Node]], list[_Fault]]:
         text = self.text
-        trees: list[Node] = []
+        trees: list[tuple[int, Node]] = []
         faults: list[_Fault] = []
         # A misplaced bracket ends a tree early, and its other parts then pass for trees. So a
         # stray ')' or word is laid to the anchor: the last tree that was laid out as a whole one.
@@ -102,7 +108,7 @@ class _Reader:
                 position = comment.end()
                 continue
             # In `( (S ...) )`, losing the first bracket leaves the tree one column in.
-            slack = bool(trees) and not trees[-1].label
+            slack = bool(trees) and not trees[-1][1].label
             at_margin = begins_line and start - line_start <= margin + slack and found[0] != ")"
             if at_margin or self._follows_on(previous, position, start):
                 anchor, before = start, len(trees)
@@ -118,7 +124,7 @@ class _Reader:
                     break
                 del trees[before:]
             else:
-                trees.append(tree)
+                trees.append((start, tree))
                 if start == anchor:
                     self.roots.add(tree.label)
             previous = start

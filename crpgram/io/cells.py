@@ -5,13 +5,15 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from crpgram.errors import InputError
 from crpgram.io import columns as names
+from crpgram.io import parts
+from crpgram.io.broken import reject, skipping, too_long
 from crpgram.io.columns import Columns
 from crpgram.io.decoding import unquoted
 from crpgram.io.limits import MAX_CHARACTERS
@@ -34,8 +36,10 @@ def split_table(text: str, source: str, columns: Columns, delimiters: str) -> It
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_CHARACTERS:
             cause = f"the row is longer than the limit of {MAX_CHARACTERS:,} characters"
-            raise InputError(cause, source, number)
-    delimiter = _delimiter(lines, delimiters, columns, source)
+            reject(too_long(cause, line), source, number)
+            lines[number - 1] = ""
+    with skipping():
+        delimiter = _delimiter(lines, delimiters, columns, source)
     return _rows(lines, delimiter, source)
 
 
@@ -45,18 +49,18 @@ def _rows(lines: list[str], delimiter: str, source: str) -> Iterator[Line]:
 
 
 def _quoted_rows(lines: list[str], delimiter: str, source: str) -> Iterator[Line]:
-    ended = (line.rstrip() + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = 1
-    try:
-        for cells in reader:
-            if _are_rows(lines[number - 1 : reader.line_num], delimiter, len(cells)):
-                raise csv.Error("it runs on into the next row")
-            yield Line(number, cells)
-            number = reader.line_num + 1
-    except csv.Error as error:
-        cause = f"a cell is too long or its quotation marks do not match: {error}"
-        raise InputError(cause, source, number) from None
+    done = 0
+    while (start := done) < len(lines):
+        ended = (lines[index].rstrip() + "\n" for index in range(start, len(lines)))
+        reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                yield Line(done + 1, cells)
+                done = start + reader.line_num
+        except csv.Error as error:
+            done += 1
+            cause = f"a cell is too long or its quotation marks do not match: {error}"
+            reject(InputError(cause), source, done)
 
 
 def _tab_rows(lines: list[str]) -> Iterator[Line]:
@@ -77,23 +81,25 @@ def _tab_rows(lines: list[str]) -> Iterator[Line]:
         yield Line(start + 1, cells)
 
 
-def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
-    """Whether the lines of one quoted row would each be a row, so that its quotes are strays."""
-    kept = [line for line in lines if line.strip()]
-    return len(kept) > 1 and all(line.count(delimiter) + 1 == width > 1 for line in kept)
-
-
 def filled(cells: Iterable[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
+
+
+def split_column(header: list[str], sample: list[Line], read: Sequence[int]) -> int | None:
+    """Which of the columns that are not `read` gives each row's part."""
+    found = {
+        at: (name, [row.cells[at] for row in sample if row.cells[at:]])
+        for at, name in enumerate(header)
+        if at not in read
+    }
+    return parts.split_column(found)
 
 
 def _delimiter(lines: list[str], delimiters: str, columns: Columns, source: str) -> str:
     """The one that reveals a header, else the one that splits most rows in the same way."""
     scores = {}
     for delimiter in delimiters:
-        sample: list[Line] = []
-        with suppress(InputError):
-            sample.extend(islice(_rows(lines, delimiter, source), SAMPLE))
+        sample = list(islice(_rows(lines[: 20 * SAMPLE], delimiter, source), SAMPLE))
         if any(row.cells[1:] and names.is_header(row.cells, columns) for row in sample):
             return delimiter
         widths = Counter(len(row.cells) for row in sample if len(row.cells) > 1)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from crpgram.errors import InputError
+from crpgram.io.broken import listed, warn_of_skipped
 
 Item = TypeVar("Item")
 Words = tuple[str, ...]
@@ -41,17 +43,21 @@ class Corpus(Generic[Item]):
     """
 
     kind: ClassVar[str]
-    beside: ClassVar[Words] = ("lines", "origins")
+    beside: ClassVar[Words] = ("lines", "origins", "parts")
     items: tuple[Item, ...]
     source: str = field(default="", compare=False)
     files: dict[str, str] = field(default_factory=dict, compare=False, kw_only=True)
-    """The full path of each file or folder that was read, with its checksum at the time."""
+    """Each file or folder that was read, as the user named it, with its checksum at the time."""
     options: dict[str, Any] = field(default_factory=dict, compare=False, kw_only=True)
-    """The `format`, `columns` and `encoding` that `read` was given, for reading a test alike."""
+    """The `format`, `columns`, `encoding` and `skip_broken` that `read` was given."""
     lines: tuple[int, ...] = field(default=(), compare=False, kw_only=True)
     """The line at which each item starts. A saved run does not keep them."""
     origins: Words = field(default=(), compare=False, kw_only=True)
     """Each item's file, where the source is a folder."""
+    parts: Words = field(default=(), compare=False, kw_only=True)
+    """Each item's part, such as "train" or "test", where there are several and none was chosen."""
+    skipped: int = field(default=0, compare=False, kw_only=True)
+    """Broken items that were left out on request."""
 
     def __post_init__(self) -> None:
         for name in self.beside:  # after `replace(corpus, items=...)` they describe other items
@@ -83,6 +89,32 @@ class Corpus(Generic[Item]):
         if self.lines:
             return InputError(cause, source, self.lines[index])
         return InputError(f"item {index + 1}: {cause}", self.source)
+
+    def without(self, broken: dict[int, str]) -> Self:
+        """Refuse the items at these positions, each for its cause, or skip them if so asked."""
+        if not broken:
+            return self
+        faults = [self.error(index, broken[index]) for index in sorted(broken)]
+        if not self.options.get("skip_broken") or len(broken) == len(self):
+            advice = "; the 'skip_broken' option leaves out such items" * (len(broken) < len(self))
+            if not faults[1:]:
+                raise InputError(faults[0].cause + advice, faults[0].source, faults[0].line)
+            cause = f"{len(faults):,} items are broken: {listed(faults, self.source)}"
+            raise InputError(cause + advice, self.source)
+        warn_of_skipped(faults, self.source)
+        kept = Corpus.select(self, (index for index in range(len(self)) if index not in broken))
+        return replace(kept, skipped=self.skipped + len(broken))
+
+    def require_one_part(self) -> None:
+        """Refuse a corpus that holds both training and test items, or other such parts."""
+        if len(sizes := Counter(self.parts)) > 1:
+            named = ", ".join(f"{part} ({size:,})" for part, size in sizes.most_common(10))
+            example = next((part for part in sizes if "train" in part), self.parts[0])
+            cause = (
+                f"the corpus has {len(sizes):,} parts, which must not be mixed: {named}; "
+                f"choose one with the 'split' option, as in --split {example}"
+            )
+            raise InputError(cause, self.source)
 
     def for_testing(self) -> Self:
         """The part that `evaluate` scores."""
@@ -136,8 +168,6 @@ class Treebank(Corpus[Node]):
     """Trees as the file has them, with traces and function tags."""
 
     kind: ClassVar[str] = "treebank"
-    skipped: int = field(default=0, compare=False)
-    """Broken trees that were left out on request."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -159,3 +189,10 @@ class Text(Corpus[Words]):
     """How often each item occurs, where the file says so."""
     analyses: tuple[tuple[Words, ...], ...] = field(default=(), kw_only=True)
     """Each word's gold analyses. The item is the first that spells the word, or else the word."""
+
+    @property
+    def is_unspaced(self) -> bool:
+        """Whether the lines, but for strays, are not cut into words. Counts or gold mean a list."""
+        cut = sum(len(item) > 1 for item in self)
+        is_stray = cut <= max(1, len(self) // 20) and 4 * cut < len(self)
+        return is_stray and not (self.counts or self.analyses)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import gzip
 import io
+import json
 import os
 import re
 import sys
@@ -14,17 +15,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-import chardet
-
 from crpgram.errors import InputError
+from crpgram.io.broken import TooLongError, too_long
 from crpgram.io.corpus import Pair, Words
 from crpgram.io.limits import MAX_BYTES, MAX_CHARACTERS, MAX_LINES, MAX_OUTPUT, MAX_SENTENCE
 from crpgram.io.notices import warn as warn
 
 STANDARD_INPUT = "standard input"
 
-_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_LATIN_1 = ["cp1252", "iso8859-1"]
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an office document; unpack it, or save it as CSV or text",
     b"\xd0\xcf\x11\xe0": "an office document; save it as CSV or text",
@@ -36,7 +35,7 @@ _NOT_TEXT = {
     b"version https://git-lfs": "a Git LFS pointer, not the data; run 'git lfs pull'",
 }
 _CONTROLS = [chr(code) for code in (*range(9), *range(14, 32))]
-_CHAT_TIME = re.compile("\x15[^\x15\n]*\x15")
+_CHAT_CONTROLS = re.compile("\x15[^\x15\n]*\x15|\x02[\x01-\x04]")  # times, underlining, italics
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -59,9 +58,7 @@ def excerpt(text: object) -> str:
     return repr(shown if len(shown) <= 40 else shown[:37] + "...")
 
 
-def read_text(
-    path: str | os.PathLike[str], encoding: str | None = None, legacy: str | None = None
-) -> str:
+def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     """The text of a file, or of standard input for "-": in NFC, with Unix line ends."""
     name = os.fspath(path)
     source = STANDARD_INPUT if name == "-" else name
@@ -76,11 +73,11 @@ def read_text(
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or str(error)
         raise InputError(f"cannot read the file: {reason.lower()}", source) from None
-    return decode(data, source, encoding, legacy)
+    return decode(data, source, encoding)
 
 
-def decode(data: bytes, source: str, encoding: str | None = None, legacy: str | None = None) -> str:
-    """The text that these bytes hold. `legacy` is the encoding to take if they are not Unicode."""
+def decode(data: bytes, source: str, encoding: str | None = None) -> str:
+    """The text that these bytes hold. `encoding` is the one to take if they are not Unicode."""
     if data.startswith(b"\x1f\x8b") and len(data) <= MAX_BYTES:
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
@@ -91,51 +88,38 @@ def decode(data: bytes, source: str, encoding: str | None = None, legacy: str | 
     for start, what in _NOT_TEXT.items():
         if data.startswith(start):
             raise InputError(f"the file is {what}", source)
-    found = "" if encoding else _encoding_of(data)
-    is_legacy = found in _LATIN_1
-    text = _characters(data, source, encoding or (is_legacy and legacy) or found)
-    text = text.removesuffix("\x1a")
-    if "\x15" in text and "\n*" in text:
-        text = _CHAT_TIME.sub("", text)
+    try:
+        "".encode(encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise InputError(f"unknown encoding '{encoding}'; try utf-8 or latin-1", source) from None
+    unicode = json.detect_encoding(data)  # UTF-8, UTF-16 or UTF-32, by the first four bytes
+    try:
+        return _plain_text(data, source, unicode)
+    except InputError:
+        if not encoding or unicode in _MARKED:
+            raise
+    return _plain_text(data, source, encoding)
+
+
+def _plain_text(data: bytes, source: str, encoding: str) -> str:
+    advice = "if it is text, name its encoding with the 'encoding' option, as in --encoding cp1252"
+    try:
+        text = data.decode(encoding).removesuffix("\x1a")
+    except UnicodeError as error:
+        before = data[: getattr(error, "start", 0)].decode(encoding, "ignore")
+        line = len(re.findall(r"\r*\n|\r", before)) + 1
+        raise InputError(f"this is not valid {encoding}; {advice}", source, line) from None
     if "\r" in text:
         # The doubled form is what Python's csv module writes on Windows by default.
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if ("\x15" in text or "\x02" in text) and ("\n*" in text or text.startswith("*")):
+        text = _CHAT_CONTROLS.sub("", text)
     if text.count("\n") > MAX_LINES:
         raise InputError(f"the file has more than the limit of {MAX_LINES:,} lines", source)
     if places := [position for position in map(text.find, _CONTROLS) if position >= 0]:
-        sign = text[min(places)]
-        cause = f"the control character {sign!r} shows that this is not plain text, or is damaged"
+        cause = f"the control character {text[min(places)]!r} is not plain text; {advice}"
         raise InputError(cause, source, line_at(text, min(places)))
-    if is_legacy and not legacy:
-        _report_latin_1(data, source)
     return normalise(text)
-
-
-def _encoding_of(data: bytes) -> str:
-    """The library names none if there are many control characters, as with CHAT's time marks."""
-    found = chardet.detect(
-        data, max_bytes=MAX_BYTES, include_encodings=_UNICODE + _LATIN_1, compat_names=False
-    )
-    return found["encoding"] or "utf-8"
-
-
-def _characters(data: bytes, source: str, encoding: str) -> str:
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        cause = f"this is not plain text, or not valid {encoding}; mend it, or name its encoding"
-        raise InputError(cause, source, line) from None
-    except (LookupError, ValueError):
-        raise InputError(f"unknown encoding '{encoding}'; try utf-8 or latin-1", source) from None
-
-
-def _report_latin_1(data: bytes, source: str) -> None:
-    """Warn, or refuse a file that is partly UTF-8, since that part would be garbled."""
-    if not data.decode("utf-8", "ignore").isascii():
-        _characters(data, source, "utf-8")
-    line = data.decode("ascii", "replace").partition("\ufffd")[0].count("\n") + 1
-    warn("not UTF-8, so read as Latin-1; name the encoding if it is not", source, line)
 
 
 def normalise(text: str) -> str:
@@ -166,7 +150,8 @@ def words(text_or_tokens: str | Iterable[str], limit: int = MAX_SENTENCE) -> Wor
     if isinstance(text_or_tokens, str):
         text = text_or_tokens
         if len(text) > MAX_CHARACTERS:
-            raise InputError(f"the text is longer than the limit of {MAX_CHARACTERS:,} characters")
+            cause = f"the text is longer than the limit of {MAX_CHARACTERS:,} characters"
+            raise too_long(cause, text)
         if not text.isascii():
             text = _valid(text.replace("\u200b", " "))
         tokens = tuple(map(sys.intern, text.split()))
@@ -175,16 +160,9 @@ def words(text_or_tokens: str | Iterable[str], limit: int = MAX_SENTENCE) -> Wor
     else:
         raise InputError(f"expected text or a list of words, not {excerpt(text_or_tokens)}")
     if len(tokens) > limit:
-        raise InputError(f"{excerpt(' '.join(tokens))} is longer than the limit of {limit:,} words")
+        text = " ".join(tokens)
+        raise too_long(f"{excerpt(text)} is longer than the limit of {limit:,} words", text)
     return tokens
-
-
-def words_at(text_or_tokens: str | Iterable[str], source: str, line: int | None) -> Words:
-    """As `words`, for a place in a file."""
-    try:
-        return words(text_or_tokens)
-    except InputError as error:
-        raise InputError(error.cause, source, line) from None
 
 
 def token(word: object) -> str:
@@ -203,14 +181,11 @@ def _valid(text: str) -> str:
     return normalise(text)
 
 
-def pair(
-    given: str | Iterable[str], meant: str | Iterable[str], source: str, line: int | None
-) -> Pair:
+def pair(given: str | Iterable[str], meant: str | Iterable[str]) -> Pair:
     """An instruction and its output, which alone may be empty."""
+    if not (instruction := words(given)):
+        raise InputError("the input is empty")
     try:
-        result = Pair(words(given), words(meant, MAX_OUTPUT))
-    except InputError as error:
-        raise InputError(error.cause, source, line) from None
-    if not result.input:
-        raise InputError("the input is empty", source, line)
-    return result
+        return Pair(instruction, words(meant, MAX_OUTPUT))
+    except TooLongError as error:
+        raise too_long(error.cause, instruction) from None

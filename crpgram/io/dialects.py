@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from crpgram.io.corpus import Node, Treebank
-from crpgram.io.decoding import warn
+from crpgram.io.notices import warn
 from crpgram.io.trees import TRACE
 
 _SAMPLE = 200

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,23 +11,29 @@ from pathlib import Path
 from typing import Any
 
 from crpgram.errors import InputError
-from crpgram.io.corpus import Corpus, Episodes, Instructions, Treebank
-from crpgram.io.guessing import suffix_format
+from crpgram.io.corpus import Corpus, Episodes, Instructions
+from crpgram.io.decoding import read_text
+from crpgram.io.guessing import guess, suffix_format
 from crpgram.io.notices import warn
+from crpgram.io.parts import UNNAMED
 
 _NOTES = {"readme", "license", "licence", "terms", "copying", "citation", "thumbs", "desktop"}
-_PAPER_NAMES = {"contents", "contributing", "changelog", "authors", "manifest", "makefile"}
+_PAPER_NAMES = {
+    *("terms", "citation", "contents", "contributing"),
+    *("changelog", "authors", "manifest", "makefile"),
+}
 _PAPER_SUFFIXES = {
     *(".md", ".rst", ".log", ".xml", ".html", ".pdf", ".bib", ".cff", ".cdc"),
     *(".py", ".sh", ".pl", ".yml", ".yaml", ".png", ".jpg"),
 }
+_BACKUP = re.compile(r"(~|\.(bak|backup|orig|old|save|swp|tmp)\d*)$|^#.*#$|^~\$", re.IGNORECASE)
+_COPY = re.compile(
+    r"^copy of |[ ._-]+\(?(copy|bak|backup|old|orig)\)?( ?\(?\d+\)?)?(?=\.|$)|\.gz$", re.IGNORECASE
+)
+_DOWNLOADED_AGAIN = re.compile(r" ?\(\d+\)(?=\.|$)")
 
 
-def files_in(folder: Path) -> list[Path]:
-    """The files in a folder and below it, without hidden ones, saved runs and licences.
-
-    A saved run holds a checksum of just these files.
-    """
+def _visible(folder: Path) -> list[Path]:
     runs = {path.parent for path in folder.glob("*/**/checkpoint-*.npz")}
     return sorted(
         path
@@ -34,20 +41,29 @@ def files_in(folder: Path) -> list[Path]:
         if path.is_file()
         and path.parent not in runs
         and not any(part.startswith((".", "__")) for part in path.relative_to(folder).parts)
-        and path.stem.lower() not in _NOTES
     )
 
 
-def corpus_files(folder: Path, name: str, format: str | None) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
+    """The files in a folder and below it, without hidden ones, saved runs and licences.
+
+    A saved run holds a checksum of just these files.
+    """
+    return [path for path in _visible(folder) if path.stem.lower() not in _NOTES]
+
+
+def corpus_files(folder: Path, name: str, format: str | None, encoding: str | None) -> list[Path]:
     """The files to read. A warning tells of the others."""
     if any((folder / marker).exists() for marker in ("run.json", "pyproject.toml")):
         raise InputError("this folder is a saved run or a project, not a corpus", name)
-    every = files_in(folder)
+    certain = _NOTES - _PAPER_NAMES
+    every = [p for p in _visible(folder) if p.stem.lower() not in certain or suffix_format(p.name)]
     names = {path.name for path in every} | {path.relative_to(folder).as_posix() for path in every}
-    files = [path for path in every if not _is_paper(path.relative_to(folder))] or every
+    files = [p for p in every if not _is_paper(p.relative_to(folder)) and not _is_copy(p)] or every
+    files = [path for path in files if not _is_note(path, files, encoding)] or files
     files = [path for path in files if not _is_index(path, names)] or files
     declared = {path: suffix_format(path.name) for path in files}
-    what = "that are notes or lists of files"
+    what = "that are notes, backups or lists of files"
     if "trees" in declared.values() and format in (None, "trees", "words"):
         files, what = [path for path in files if declared[path] == "trees"], "not named as trees"
     elif "conllu" in declared.values() and format in (None, "conllu", "words"):
@@ -55,17 +71,34 @@ def corpus_files(folder: Path, name: str, format: str | None) -> list[Path]:
         files = sorted({*tagged, *(path for path in files if declared[path] == "conllu")})
         what = "that are not the treebank's CoNLL-U"
     if others := sorted(set(every) - set(files)):
-        warn(f"left out {len(others)} file(s) {what}, such as {others[0]}", name)
-    parts = {part for path in files for part in re.split(r"[\W_]", path.name.lower())}
-    if {"train", "test"} <= parts:
-        warn("the folder's training and test files were read as one; name one file instead", name)
+        shown = ", ".join(str(path.relative_to(folder)) for path in others[:5])
+        warn(f"left out {len(others)} file(s) {what}: {shown}{', ...' * bool(others[5:])}", name)
     return files
 
 
 def _is_paper(path: Path) -> bool:
     """Universal Dependencies keeps drafts and second copies in `not-to-release`."""
-    is_named = path.stem.lower() in _PAPER_NAMES and not suffix_format(path.name)
-    return is_named or path.suffix.lower() in _PAPER_SUFFIXES or "not-to-release" in path.parts
+    is_aside = {"not-to-release", "backup", "backups"} & {part.lower() for part in path.parts[:-1]}
+    return bool(is_aside) or path.suffix.lower() in _PAPER_SUFFIXES
+
+
+def _is_copy(path: Path) -> bool:
+    """An editor's backup, or a file named as a copy of one beside it."""
+    original, first = (path.parent / mark.sub("", path.name) for mark in (_COPY, _DOWNLOADED_AGAIN))
+    if _BACKUP.search(path.name) or (original != path and original.is_file()):
+        return True
+    return first != path and first.is_file() and filecmp.cmp(first, path, shallow=False)
+
+
+def _is_note(path: Path, files: list[Path], encoding: str | None) -> bool:
+    """A name such as `terms` is a note's, unless the file has the same format as the data."""
+    if path.stem.lower() not in _PAPER_NAMES or suffix_format(path.name):
+        return False
+    other = next((file for file in files if file.stem.lower() not in _PAPER_NAMES), path)
+    with suppress(InputError):
+        own, usual = (guess(read_text(file, encoding), file.name) for file in (path, other))
+        return own != usual or own == "text"
+    return True
 
 
 def _is_index(path: Path, names: set[str]) -> bool:
@@ -78,29 +111,32 @@ def _is_index(path: Path, names: set[str]) -> bool:
     return False
 
 
-def joined(corpora: Iterable[Corpus[Any]], name: str) -> Corpus[Any]:
-    """One corpus from those of several files. Episodes stay apart."""
-    parts: list[Corpus[Any]] = []
-    for part in corpora:
+def joined(corpora: Iterable[tuple[Corpus[Any], str]], name: str) -> Corpus[Any]:
+    """One corpus from those of several files, each with any part. Episodes stay apart."""
+    files: list[Corpus[Any]] = []
+    for part, label in corpora:
         if isinstance(part, Instructions) and part.queries is not None:
             part = Episodes((part,), part.source)
-        if parts and part.kind != parts[0].kind:
-            first = parts[0]
+        if label:
+            part = replace(part, parts=(label,) * len(part))
+        if files and part.kind != files[0].kind:
+            first = files[0]
             cause = f"{first.source} holds {first.kind}, but {part.source} holds {part.kind}"
             raise InputError(f"the files are not of one kind: {cause}", name)
-        parts.append(part)
-    if not parts:
+        files.append(part)
+    if not files:
         return Instructions((), name)
-    items = tuple(item for part in parts for item in part)
+    items = tuple(item for part in files for item in part)
     merged: dict[str, Any] = {}
-    for field in parts[0].beside:
-        entries = [getattr(part, field) for part in parts]
-        if field == "categories" and any(entries):
-            entries = [own or ("",) * len(part) for own, part in zip(entries, parts, strict=True)]
+    for field in files[0].beside:
+        entries = [getattr(part, field) for part in files]
+        if field in ("categories", "parts") and any(entries):
+            blank = UNNAMED if field == "parts" else ""
+            entries = [
+                own or (blank,) * len(part) for own, part in zip(entries, files, strict=True)
+            ]
         merged[field] = tuple(entry for own in entries for entry in own)
         if field in ("units", "counts", "analyses") and 0 < len(merged[field]) < len(items):
             raise InputError(f"only some of the files give {field}", name)
-    merged["origins"] = tuple(part.source for part in parts for _ in part)
-    if isinstance(parts[0], Treebank):
-        merged["skipped"] = sum(part.skipped for part in parts if isinstance(part, Treebank))
-    return replace(parts[0], items=items, source=name, **merged)
+    merged["origins"] = tuple(part.source for part in files for _ in part)
+    return replace(files[0], items=items, source=name, **merged)

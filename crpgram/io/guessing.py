@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import islice
 from pathlib import PurePath
 
 from crpgram.errors import InputError
 from crpgram.io import chat, vertical
 from crpgram.io.brackets import COMMENT
 from crpgram.io.columns import Columns, implied, is_header
+from crpgram.io.doubts import first_lines
 from crpgram.io.pairs import IN, OUT, SECTION
 from crpgram.io.sentences import tagged_share
 from crpgram.io.wordlists import WORD_END, has_analyses, has_count_header, has_counts
@@ -25,13 +25,12 @@ SUFFIXES = {
     ".ndjson": "jsonl",
 }
 
-_LINE = re.compile(r"\S[^\n]*")
 _JSON = re.compile(r"""\{\s*(["'}]|\w+\s*:|$)|\[\s*(["'\[\]{]|$)""")
 _CONLLU = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){6}|\d+(\s+\S+){8}\s+(_|\S+=\S+)$")
 _OPENS_TREE = re.compile(r"\(\s*[^\s()]*\s*(\(|$)|\([^()]*\)?$|\([^()]*\)\s*[()]")
 _NESTED = re.compile(r"\([^\s()]+\s+[^\s()]+\s*\)\s*[()]")
 _TIGHT_DELIMITER = re.compile(r'[,;|](?!\s|\d{3}\b|$)|"[,;]')
-_ARROW = re.compile(r"\s(->|=>?|\u2192|\|\|\|)\s")
+ARROW = re.compile(r"\s(->|=>?|\u2192|\|\|\|)\s")
 _XML_START = re.compile(r"<\?xml|<!doctype|<html", re.IGNORECASE)
 _XML_LINE = re.compile(r"""<[\w:.-]+\s+[\w:.-]+=["']|</?[\w:.-]+\s*/?>$""")
 _VERTICAL_SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
@@ -44,11 +43,6 @@ def suffix_format(name: str) -> str | None:
 
 def _suffix(name: str) -> str:
     return PurePath(name.lower().removesuffix(".gz")).suffix
-
-
-def first_lines(text: str, count: int = 200) -> list[str]:
-    """The start of each of the first lines that are not blank."""
-    return [line[0][:2000].strip() for line in islice(_LINE.finditer(text), count)]
 
 
 def guess(text: str, source: str, columns: Columns = ()) -> str:
@@ -94,7 +88,7 @@ def guess(text: str, source: str, columns: Columns = ()) -> str:
     if columns or most(_TIGHT_DELIMITER.search):
         return "csv"
     spaced_header = len(lines[0].split()) == 2 and is_header(lines[0].split())
-    if spaced_header or most(_ARROW.search) or (len(lines) > 2 and most(_is_two_cells)):
+    if spaced_header or most(ARROW.search) or (len(lines) > 2 and most(_is_two_cells)):
         cause = (
             "these lines could be pairs or raw text; write pairs as 'IN: ... OUT: ...', "
             "or name the format (csv or text) with the 'format' option"
@@ -173,6 +167,10 @@ def _cells(line: str) -> list[str]:
 def header_cells(text: str) -> list[str]:
     """The cells of the first line, if it is a table's."""
     return [cell for line in first_lines(text, 1) for cell in _cells(line)]
+
+
+def has_header(lines: list[str]) -> bool:
+    return any(_is_header(line, ()) for line in lines[:20]) or _names_tags(lines[0])
 
 
 def _is_header(line: str, columns: Columns) -> bool:

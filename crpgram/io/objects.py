@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from crpgram.errors import InputError
+from crpgram.io.broken import sound
 from crpgram.io.columns import Columns, check
 from crpgram.io.corpus import (
     Corpus,
@@ -29,18 +30,18 @@ SOURCE = "Python data"
 Item = TypeVar("Item")
 
 
-def from_objects(data: Any, format: str | None, columns: Columns, skip_broken: bool) -> Corpus[Any]:
+def from_objects(data: Any, format: str | None, columns: Columns) -> Corpus[Any]:
     """Pairs, records, trees, tagged sentences, episodes, or the lines of a file."""
     items = _listed(data)
     if items and all(isinstance(item, str) for item in items):
         text = "\n".join(item.rstrip("\r\n") for item in items).encode(errors="surrogatepass")
-        return parse(decode(text, SOURCE, "utf-8"), SOURCE, format, columns, skip_broken)
+        return parse(decode(text, SOURCE, "utf-8"), SOURCE, format, columns)
     if any(isinstance(item, Corpus) for item in items):
         episodes = _each(_episode, items)
         files = {path: digest for episode in episodes for path, digest in episode.files.items()}
         return Episodes(episodes, SOURCE, files=files)
     if format == "words" and items and _is_marked_up(items, columns):
-        return as_text(from_objects(items, None, columns, skip_broken))
+        return as_text(from_objects(items, None, columns))
     if format in ("text", "words") and not columns:
         return Text(_each(_sentence, items), SOURCE)
     if format == "trees" or (items and is_tree(items[0])):
@@ -68,13 +69,7 @@ def _listed(data: Any) -> list[Any]:
 
 
 def _each(convert: Callable[[Any], Item], items: list[Any]) -> tuple[Item, ...]:
-    converted = []
-    for number, item in enumerate(items, 1):
-        try:
-            converted.append(convert(item))
-        except InputError as error:
-            raise InputError(f"item {number}: {error.cause}") from None
-    return tuple(converted)
+    return tuple(item for _, item in sound(((None, x) for x in items), convert, SOURCE))
 
 
 def _is_couples(item: Any) -> bool:

@@ -6,6 +6,7 @@ import re
 from itertools import zip_longest
 
 from crpgram.errors import InputError
+from crpgram.io.broken import reject, sound
 from crpgram.io.corpus import Instructions, Pair, Words
 from crpgram.io.decoding import excerpt, numbered_lines, pair, words
 from crpgram.io.limits import MAX_OUTPUT
@@ -34,7 +35,10 @@ def parse_in_out(text: str, source: str) -> Instructions:
         elif section == "grammar":
             grammar.append((number, line))
         elif not line.startswith("#"):
-            records[number] = pair(*_sides(line, source, number), source, number)
+            try:
+                records[number] = pair(*_sides(line))
+            except InputError as error:
+                reject(error, source, number)
     if section is None:
         return Instructions(tuple(records.values()), source, lines=tuple(records))
     support, queries = sections.get("support", {}), sections.get("query", {})
@@ -48,18 +52,18 @@ def parse_in_out(text: str, source: str) -> Instructions:
     )
 
 
-def _sides(line: str, source: str, number: int) -> tuple[str, str]:
+def _sides(line: str) -> tuple[str, str]:
     if line.startswith("IN:") and line.count(":") == 2:
         given, marker, meant = line[3:].partition(" OUT:")
         if marker:
             return given, meant
     start = IN.match(line)
     if not start:
-        raise InputError(f"the line does not start with IN: but {excerpt(line)}", source, number)
+        raise InputError(f"the line does not start with IN: but {excerpt(line)}")
     rest = line[start.end() :]
     found = list(OUT.finditer(rest))
     if not found:
-        raise InputError("the line has IN: but no OUT: marker", source, number)
+        raise InputError("the line has IN: but no OUT: marker")
     # A word such as `out:left` is data when a marker stands apart from its neighbours.
     outs = [out for out in found if _stands_apart(out)] or found
     second = IN.search(rest, outs[0].end())
@@ -69,7 +73,7 @@ def _sides(line: str, source: str, number: int) -> tuple[str, str]:
         or (second and second.start() < found[-1].start())
     ):
         cause = "the line has a second IN: or OUT: marker; put each record on its own line"
-        raise InputError(cause, source, number)
+        raise InputError(cause)
     return rest[: outs[0].start()], rest[outs[0].end() :]
 
 
@@ -98,7 +102,7 @@ def _declared_symbols(grammar: list[tuple[int, str]], source: str) -> Words:
 
 def parse_parallel(inputs: str, outputs: str, source: str, target: str) -> Instructions:
     """Line n of one text is the input, and line n of the other its output."""
-    items = {}
+    rows = {}
     sides = (text.removesuffix("\n").split("\n") for text in (inputs, outputs))
     for number, (given, meant) in enumerate(zip_longest(*sides), 1):
         if not (given or "").strip() and not (meant or "").strip():
@@ -107,5 +111,6 @@ def parse_parallel(inputs: str, outputs: str, source: str, target: str) -> Instr
             raise InputError(f"this output has no input: {source} has ended", target, number)
         if meant is None:
             raise InputError(f"this input has no output: {target} has ended", source, number)
-        items[number] = pair(given, meant, source, number)
+        rows[number] = given, meant
+    items = dict(sound(rows.items(), lambda sides: pair(*sides), source))
     return Instructions(tuple(items.values()), source, lines=tuple(items))

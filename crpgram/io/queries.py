@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
 
 from crpgram.errors import InputError
-from crpgram.io.corpus import Text, Words
-from crpgram.io.decoding import STANDARD_INPUT, read_text, words
-from crpgram.io.formats import as_text, is_marked_up, parse
-from crpgram.io.guessing import guess, suffix_format
+from crpgram.io.broken import TooLongError, skipping
+from crpgram.io.columns import INPUT_NAMES, TEXT_NAMES, Columns, as_columns, plain, positions
+from crpgram.io.corpus import Corpus, Episodes, Instructions, Words
+from crpgram.io.decoding import STANDARD_INPUT, numbered_lines, read_text, words
+from crpgram.io.doubts import first_lines
+from crpgram.io.formats import TABLES, as_text, check_format, is_marked_up, parse_as
+from crpgram.io.guessing import ARROW, guess, guess_words, has_header, header_cells, suffix_format
 from crpgram.io.notices import gathered, warn
 
 _PENN = dict(zip("()[]{}", ("-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"), strict=True))
 _OTHER_SPELLING = _PENN | {name: bracket for bracket, name in _PENN.items()}
 _JOINERS = "\xa0\u2007\u202f"
 _WORD = re.compile(rf"\S+(?:[{_JOINERS}]+\S+)*")
+_NO_OUTPUT = re.compile(r"^[ \t]*in ?:(?!.*\sout ?:).*", re.IGNORECASE | re.MULTILINE)
+_SEPARATOR = re.compile("[,;|]")
+_JSON_RECORD = re.compile(r'[\s\[]*[{\[]\s*"')
 
 
 def query_words(query: str | Iterable[str], known: Callable[[], Collection[str]]) -> Words:
@@ -40,37 +47,98 @@ def _as_known(word: str, known: Callable[[], Collection[str]]) -> str:
     return other if other and word not in known() and other in known() else word
 
 
-def read_inputs(path: str, has_tags: bool) -> list[tuple[int | None, str | Words]]:
-    """Each line that is not blank, or the words of each tagged sentence, with its line number.
+def read_inputs(
+    path: str,
+    trained: Corpus[Any],
+    has_tags: bool,
+    *,
+    encoding: str | None = None,
+    format: str | None = None,
+    columns: str | Sequence[str | int] | None = None,
+) -> list[tuple[int | None, str | Words]]:
+    """The inputs in a file, each with its line: without the outputs, tags or trees beside them.
 
-    `has_tags` says that the run may be given tagged text, whatever the file's name.
+    `has_tags` says that the run may be given tagged text, whatever the file's name. An input past
+    a limit is handed over as it stands.
     """
-    text, source = read_text(path), STANDARD_INPUT if path == "-" else path
+    check_format(format)
+    text = read_text(path, encoding or trained.options.get("encoding"))
+    source, chosen = STANDARD_INPUT if path == "-" else path, as_columns(columns)
     if not text.strip():
         warn("the file is empty, so it has no inputs", source)
-    if (marked := _marked_up(text, source, has_tags)) is not None:
-        return list(zip(marked.lines or [None] * len(marked), marked, strict=True))
-    lines = text.split("\n")
-    return [(number, lines[number - 1]) for number in parse(text, source, "text", (), False).lines]
+        return []
+    if format in (None, "words"):
+        format = _layout(text, source, trained, has_tags, chosen)
+    if format in ("text", "wordseg"):
+        return list(numbered_lines(text))
+    if format == "in-out":
+        text = _NO_OUTPUT.sub(r"\g<0> OUT:", text)
+    attempts = [chosen] if chosen else _likely_columns(text, format, trained)
+    errors = []
+    for attempt in attempts:
+        try:
+            with gathered():
+                return _inputs(text, source, format, attempt)
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
 
 
-def _marked_up(text: str, source: str, has_tags: bool) -> Text | None:
-    """The words, if the whole text reads in a layout that marks them."""
-    declared = suffix_format(source) in ("conllu", "tagged", "trees")
+def _layout(text: str, source: str, trained: Corpus[Any], has_tags: bool, columns: Columns) -> str:
+    """The file's format. Marks that the training inputs hold too are no sign of one."""
+    of_pairs = isinstance(trained, Instructions | Episodes)
+    lines, declared = first_lines(text), suffix_format(source)
     try:
-        format = guess(text, source)
-        layouts = (
-            "conllu",
-            "conll",
-            "chat",
-            *(("tagged", "trees") if has_tags or declared else ()),
-        )
-        if format not in layouts:
-            return None
-        with gathered():
-            corpus = parse(text, source, None, ("form",) * (format == "conllu"), False)
-        return as_text(corpus) if declared or is_marked_up(corpus) else None
+        format = (guess if of_pairs else guess_words)(text, source, columns)
     except InputError:
-        if declared:
+        if of_pairs and all(ARROW.search(line) for line in lines) and not _holds(trained, ARROW):
             raise
-        return None
+        format = "csv"
+    if declared or columns or has_header(lines):
+        return format
+    if format == "csv":
+        is_table = of_pairs and all(map(_SEPARATOR.search, lines))
+        return format if is_table and not _holds(trained, _SEPARATOR) else "text"
+    if format in ("tagged", "trees"):
+        return format if has_tags and is_marked_up(text, format) else "text"
+    if format == "json":
+        return format if _JSON_RECORD.match(text) else "text"
+    is_raw = of_pairs or trained.options.get("format") == "text"
+    return "text" if is_raw and format in ("counts", "analyses") else format
+
+
+def _holds(trained: Corpus[Any], mark: re.Pattern[str]) -> bool:
+    episodes = trained if isinstance(trained, Episodes) else [trained]
+    return any(mark.search(" ".join(pair.input)) for episode in episodes for pair in episode)
+
+
+def _likely_columns(text: str, format: str, trained: Corpus[Any]) -> list[Columns]:
+    """Those of the training corpus, the usual ones, or the inputs' alone."""
+    if format not in TABLES:
+        return [("form",) * (format == "conllu")]
+    then = tuple(trained.options.get("columns", ()))
+    cells = re.split(r'[\t,;|:"{}\n]', text.lstrip()[:2000])
+    top = cells if format.startswith("json") else header_cells(text)
+    named = [(cell,) for cell in top if plain(cell) in INPUT_NAMES | TEXT_NAMES][:1]
+    lone = [] if positions(then) else [then[:1]]
+    return list(dict.fromkeys([then, (), *lone, *named]))
+
+
+def _inputs(
+    text: str, source: str, format: str, columns: Columns
+) -> list[tuple[int | None, str | Words]]:
+    with skipping() as faults:
+        corpus = parse_as(text, source, format, columns)
+    if broken := [fault for fault in faults if not isinstance(fault, TooLongError)]:
+        raise broken[0]
+    if isinstance(corpus, Instructions):
+        if corpus.queries:
+            faults = [fault for fault in faults if (fault.line or 0) > max(corpus.lines, default=0)]
+            corpus = corpus.for_testing()
+        inputs: list[Any] = [pair.input for pair in corpus]
+    else:
+        corpus = as_text(corpus)
+        inputs = list(map("".join, corpus)) if corpus.analyses else list(corpus)
+    found = list(zip(corpus.lines or [None] * len(corpus), inputs, strict=True))
+    found += [(fault.line, fault.text) for fault in faults if isinstance(fault, TooLongError)]
+    return sorted(found, key=lambda entry: entry[0] or 0)

@@ -13,19 +13,21 @@ from pathlib import Path
 from typing import Any
 
 from crpgram.bundled import bundled
-from crpgram.errors import InputError, unknown
-from crpgram.io import scan
+from crpgram.errors import InputError
+from crpgram.io import parts, scan
+from crpgram.io.broken import skipping, warn_of_skipped
 from crpgram.io.columns import Columns, as_columns
 from crpgram.io.corpus import Corpus, Instructions
 from crpgram.io.decoding import STANDARD_INPUT, collector_paused, decode, read_text
 from crpgram.io.folders import corpus_files, files_in, joined
-from crpgram.io.formats import FORMATS, parse
+from crpgram.io.formats import check_format, parse
 from crpgram.io.guessing import suffix_format
 from crpgram.io.limits import MAX_BYTES, MAX_ITEMS
 from crpgram.io.notices import gathered
-from crpgram.io.objects import from_objects
+from crpgram.io.objects import SOURCE, from_objects
 from crpgram.io.pairs import parse_parallel
 
+_REMEMBERED = ("format", "columns", "encoding", "skip_broken")
 _NLTK_PREFIX = "nltk:"
 _NLTK_TREEBANKS = ("treebank", "ptb")
 
@@ -36,20 +38,17 @@ class _Options:
     columns: Columns
     encoding: str | None
     skip_broken: bool
-    legacy: str | None = None
-    """The encoding of a file that is not Unicode."""
+    split: str | None
     piped: dict[str, str] = field(default_factory=dict, compare=False)
     """What came from standard input or a pipe, which cannot be read again."""
 
     def text(self, path: str | os.PathLike[str]) -> str:
         name = os.fspath(path)
-        text = (
-            self.piped[name] if name in self.piped else read_text(name, self.encoding, self.legacy)
-        )
+        text = self.piped[name] if name in self.piped else read_text(name, self.encoding)
         return text if os.path.isfile(name) else self.piped.setdefault(name, text)
 
     def parse(self, text: str, source: str) -> Corpus[Any]:
-        return parse(text, source, self.format, self.columns, self.skip_broken)
+        return parse(text, source, self.format, self.columns)
 
 
 def read(
@@ -60,6 +59,7 @@ def read(
     target: str | os.PathLike[str] | None = None,
     encoding: str | None = None,
     skip_broken: bool = False,
+    split: str | None = None,
 ) -> Corpus[Any]:
     """Load a corpus.
 
@@ -71,30 +71,31 @@ def read(
         columns: One column of text, or the input, the output and perhaps a category, by name or
             counted from 1; upos, xpos or form in CoNLL-U.
         target: A file of outputs, line for line with the inputs in `source`.
-        encoding: The text's encoding, where it is not UTF-8, UTF-16 or Latin-1.
-        skip_broken: Leave out broken trees, and count them.
+        encoding: The encoding of any file that is not Unicode.
+        skip_broken: Leave out broken items, and count them.
+        split: The part to read, such as "train", where a column or the files' names give parts.
 
     Raises:
         InputError: The source is missing, broken, ambiguous or past a limit.
     """
-    if format is not None and format not in FORMATS:
-        raise unknown("format", format, FORMATS)
-    return _read(source, _Options(format, as_columns(columns), encoding, skip_broken), target)
+    check_format(format)
+    options = _Options(format, as_columns(columns), encoding, skip_broken, split)
+    return _read(source, options, target)
 
 
 def read_like(trained: Corpus[Any], source: Any, **given: Any) -> Corpus[Any]:
     """A test corpus. Where `given` has no option, it is read as `trained` was, if it can be."""
-    if isinstance(source, Corpus) or not trained.options or given.get("target"):
-        return read(source, **given)
-    if given.get("format") not in (None, *FORMATS):
-        raise unknown("format", given["format"], FORMATS)
     then = trained.options
+    given["encoding"] = given.get("encoding") or then.get("encoding")
+    if isinstance(source, Corpus) or given.get("target"):
+        return read(source, **given)
+    check_format(given.get("format"))
     plain = _Options(
         given.get("format"),
         as_columns(given.get("columns")),
-        given.get("encoding"),
+        given["encoding"],
         bool(given.get("skip_broken")),
-        legacy=then.get("encoding"),
+        given.get("split"),
     )
     alike = replace(plain, columns=plain.columns or tuple(then.get("columns", ())))
     exact = replace(alike, format=plain.format or then.get("format"))
@@ -112,31 +113,45 @@ def read_like(trained: Corpus[Any], source: Any, **given: Any) -> Corpus[Any]:
 
 def _read(source: Any, options: _Options, target: str | os.PathLike[str] | None) -> Corpus[Any]:
     if isinstance(source, Corpus):
-        return source
-    chosen = {"format": options.format, "columns": list(options.columns)}
-    remembered = {key: v for key, v in (chosen | {"encoding": options.encoding}).items() if v}
-    if not isinstance(source, str | os.PathLike):
-        if target is not None:
-            raise InputError("the 'target' option needs a file of inputs, not Python data")
-        corpus = from_objects(source, options.format, options.columns, options.skip_broken)
-        return replace(_within_limit(corpus), options=remembered)
-    name = os.fspath(source)
+        return _part(source, options.split)
+    is_file = isinstance(source, str | os.PathLike)
+    if target is not None and not is_file:
+        raise InputError("the 'target' option needs a file of inputs, not Python data")
+    name = os.fspath(source) if is_file else SOURCE
     try:
-        with collector_paused(), gathered():
-            corpus = _named(name, options) if target is None else _parallel(name, target, options)
+        with collector_paused(), gathered(), skipping(options.skip_broken) as faults:
+            if not is_file:
+                corpus = from_objects(source, options.format, options.columns)
+            else:
+                corpus = _parallel(name, target, options) if target else _named(name, options)
     except MemoryError:
         raise InputError("there is not enough memory to read it", _shown(name)) from None
-    if not corpus.items and not _is_episode(corpus):
-        raise InputError("there is nothing to read in it", corpus.source)
-    given = [os.path.expanduser(path) for path in (name, target) if path and path != "-"]
-    found = {os.path.realpath(path): fingerprint(path) for path in given}
-    files = {path: digest for path, digest in found.items() if digest}
-    return replace(_within_limit(corpus), files=files, options=remembered)
+    if not corpus.items and not _is_episode(corpus) and (is_file or faults):
+        raise faults[0] if faults else InputError("there is nothing to read in it", corpus.source)
+    if len(corpus) > MAX_ITEMS:
+        raise InputError(f"more than the limit of {MAX_ITEMS:,} items", corpus.source)
+    corpus = _part(corpus, options.split)
+    if faults:
+        warn_of_skipped(sorted(faults, key=lambda f: (f.source, f.line or 0)), corpus.source)
+    typed = [os.fspath(path) for path in (name, target) if is_file and path and path != "-"]
+    files = {path: digest for path in typed if (digest := fingerprint(path))}
+    given = vars(options) | {"columns": list(options.columns)}
+    remembered = {key: given[key] for key in _REMEMBERED if given[key]}
+    return replace(corpus, files=files or corpus.files, options=remembered, skipped=len(faults))
+
+
+def _part(corpus: Corpus[Any], split: str | None) -> Corpus[Any]:
+    if split is None:
+        return corpus
+    chosen = parts.meant(split, set(corpus.parts), corpus.source)
+    indices = (index for index, part in enumerate(corpus.parts) if part in chosen)
+    return replace(corpus.select(indices), parts=())
 
 
 def fingerprint(name: str) -> str | None:
     """A checksum of a file, or of a folder's files. None if it is gone, unreadable or a pipe."""
     digest = hashlib.sha256()
+    name = os.path.expanduser(name)
     try:
         paths = [Path(name)] if os.path.isfile(name) else files_in(Path(name))
         for path in paths:
@@ -155,12 +170,6 @@ def bundled_names() -> list[str]:
 def _bundled_files() -> dict[str, Path]:
     folder = bundled("corpora")
     return {path.relative_to(folder).with_suffix("").as_posix(): path for path in files_in(folder)}
-
-
-def _within_limit(corpus: Corpus[Any]) -> Corpus[Any]:
-    if len(corpus) > MAX_ITEMS:
-        raise InputError(f"more than the limit of {MAX_ITEMS:,} items", corpus.source)
-    return corpus
 
 
 def _is_episode(corpus: Corpus[Any]) -> bool:
@@ -205,21 +214,36 @@ def _not_found(name: str) -> InputError:
 
 
 def _folder(folder: Path, name: str, options: _Options) -> Corpus[Any]:
-    files = corpus_files(folder, name, options.format)
-    return _joined(((options.text(path), str(path)) for path in files), name, options)
+    files = corpus_files(folder, name, options.format, options.encoding)
+    labels = parts.of_files([path.relative_to(folder).as_posix() for path in files])
+    chosen = set(labels)
+    if len(chosen) > 1 and options.split is not None:  # the other parts need not be readable
+        chosen = parts.meant(options.split, chosen, name)
+    texts = (
+        (options.text(path), os.path.join(name, path.relative_to(folder)), label)
+        for path, label in zip(files, labels, strict=True)
+        if label in chosen
+    )
+    return _joined(texts, name, options, is_labelled=len(set(labels)) > 1)
 
 
-def _joined(texts: Iterator[tuple[str, str]], name: str, options: _Options) -> Corpus[Any]:
-    def parts() -> Iterator[Corpus[Any]]:
+def _joined(
+    texts: Iterator[tuple[str, str, str]], name: str, options: _Options, is_labelled: bool = False
+) -> Corpus[Any]:
+    """One corpus from each file's text, name and part. Like names leave the parts to a column."""
+
+    def corpora() -> Iterator[tuple[Corpus[Any], str]]:
         size = 0
-        for text, source in texts:
+        for text, source, label in texts:
             size += len(text)
             if size > MAX_BYTES:
                 raise InputError(f"the files hold more than the limit of {MAX_BYTES:,} bytes", name)
             if text.strip():
-                yield options.parse(text, source)
+                corpus = options.parse(text, source)
+                is_named = is_labelled or (label != parts.UNNAMED and not corpus.parts)
+                yield corpus, label if is_named else ""
 
-    return joined(parts(), name)
+    return joined(corpora(), name)
 
 
 def _installed_treebank(name: str, options: _Options) -> Corpus[Any]:
@@ -232,20 +256,20 @@ def _installed_treebank(name: str, options: _Options) -> Corpus[Any]:
         folder = Path(root, "corpora", package)
         if folder.is_dir():
             files = [path for path in files_in(folder) if suffix_format(path.name) == "trees"]
-            return _joined(((read_text(f, options.encoding), str(f)) for f in files), name, options)
+            return _joined(((options.text(f), str(f), "") for f in files), name, options)
         if os.path.isfile(archive := f"{folder}.zip"):
             return _joined(_zipped_trees(archive, options.encoding), name, options)
     cause = f"no such file, and NLTK has no such corpus; try 'python -m nltk.downloader {package}'"
     raise InputError(cause, name)
 
 
-def _zipped_trees(path: str, encoding: str | None) -> Iterator[tuple[str, str]]:
+def _zipped_trees(path: str, encoding: str | None) -> Iterator[tuple[str, str, str]]:
     try:
         with zipfile.ZipFile(path) as archive:
             for member in sorted(archive.namelist()):
                 if suffix_format(member) == "trees":
                     source = f"{path}/{member}"
                     with archive.open(member) as file:
-                        yield decode(file.read(MAX_BYTES + 1), source, encoding), source
+                        yield decode(file.read(MAX_BYTES + 1), source, encoding), source, ""
     except (OSError, zipfile.BadZipFile):
         raise InputError("the zip archive is damaged", path) from None

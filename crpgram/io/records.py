@@ -11,14 +11,18 @@ from typing import Any
 
 from crpgram.errors import InputError
 from crpgram.io import columns as names
+from crpgram.io import parts
+from crpgram.io.broken import reject
 from crpgram.io.columns import Columns
 from crpgram.io.corpus import Corpus
 from crpgram.io.decoding import excerpt, line_at
 from crpgram.io.limits import MAX_BRACKETS, MAX_COMMAS
-from crpgram.io.rows import Row, collect, placed
+from crpgram.io.rows import Row, collect
 
 _NEXT = re.compile(r"\S|\Z")
 _NEXT_ELEMENT = re.compile(r"[^\s,]|\Z")
+_WHOLE_LINE = re.compile(r"^[ \t]*[{\[].*[}\]][ \t]*$", re.MULTILINE)
+_LINE_END = re.compile(r"\n")
 _choose = lru_cache(maxsize=64)(names.choose)
 
 
@@ -70,23 +74,34 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 def _values(text: str, source: str) -> Iterator[tuple[int, int, Any]]:
     """Each top-level value, with its position and line."""
+    sample = text[:200_000]
+    is_by_line = 2 * len(_WHOLE_LINE.findall(sample)) >= len(re.findall(r"\S.*", sample)) > 1
     end, line = 0, 1
     while (start := _skip(_NEXT, text, end)) < len(text):
-        breaks = text.count("\n", end, start)
-        if end and not breaks:
-            cause = f"{excerpt(text[start : start + 50])} follows a complete record on its line"
-            raise InputError(cause, source, line)
-        line += breaks
+        line += text.count("\n", end, start)
         try:
-            value, end = _DECODER.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise _syntax_error(error, start, source) from None
-        except RecursionError:
-            raise InputError("the JSON is nested too deeply", source, line) from None
+            value, end = _value(text, start, source)
         except InputError as error:
-            raise InputError(error.cause, source, line) from None
+            if not is_by_line:  # in one document, there is no telling where to go on
+                raise InputError(error.cause, source, error.line or line) from None
+            reject(InputError(error.cause), source, line)
+            end = _skip(_LINE_END, text, start)
+            continue
         yield start, line, value
         line += text.count("\n", start, end)
+
+
+def _value(text: str, start: int, source: str) -> tuple[Any, int]:
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        raise _syntax_error(error, start, source) from None
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply") from None
+    if rest := text[end : _skip(_LINE_END, text, end)].strip():
+        cause = f"{excerpt(rest)} follows a complete record on its line"
+        raise InputError(cause, source, line_at(text, end))
+    return value, end
 
 
 def _syntax_error(error: json.JSONDecodeError, start: int, source: str) -> InputError:
@@ -138,18 +153,19 @@ def _unwrapped(document: dict[str, Any], columns: Columns) -> Iterable[Any]:
     columns = columns or names.implied(list(document))
     if names.is_header(list(document), columns):
         keys = [list(document)[index] for index in names.choose(list(document), columns)]
-        parts = [document[key] for key in keys]
-        if all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
-            return [{key: document[key][row] for key in keys} for row in parts[0]]
-        if not all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        keys += [key for key in document if key not in keys and _is_like(document, key, keys[0])]
+        sides = [document[key] for key in keys]
+        if all(isinstance(part, dict) and part.keys() == sides[0].keys() for part in sides):
+            return [{key: document[key][row] for key in keys} for row in sides[0]]
+        if not all(isinstance(part, list) and len(part) == len(sides[0]) for part in sides):
             return [document]
-        cells = [cell for part in parts for cell in part]
+        cells = [cell for part in sides[:2] for cell in part]
         is_words = all(isinstance(cell, str) and " " not in cell for cell in cells)
         if is_words and names.are_tags(columns):
             return [document]
-        if is_words and len(keys) > 1 and len(parts[0]) > 1:
+        if is_words and len(keys) > 1 and len(sides[0]) > 1:
             raise InputError("this could be one pair or two columns; write a list of records")
-        return [dict(zip(keys, row, strict=True)) for row in zip(*parts, strict=True)]
+        return [dict(zip(keys, row, strict=True)) for row in zip(*sides, strict=True)]
     header, data = document.get("columns"), document.get("data")
     if isinstance(header, list) and isinstance(data, list):
         if not all(isinstance(row, list) and len(row) == len(header) for row in data):
@@ -160,29 +176,59 @@ def _unwrapped(document: dict[str, Any], columns: Columns) -> Iterable[Any]:
     if all(isinstance(part, dict) for part in document.values()):
         return document.values()
     lists = [key for key, part in document.items() if isinstance(part, list)]
+    if lists[1:] and any(map(parts.is_part, lists)):
+        return [_in_part(record, key) for key in lists for record in document[key]]
     if len(lists) != 1:
         raise InputError(f"expected one list of records, but the object holds {len(lists)} lists")
     return list(document[lists[0]])
+
+
+def _is_like(document: dict[str, Any], key: str, other: str) -> bool:
+    """Whether a key holds one more column of the same table, which may give the parts."""
+    column, first = document[key], document[other]
+    if isinstance(column, dict) and isinstance(first, dict):
+        return column.keys() == first.keys()
+    return isinstance(column, list) and isinstance(first, list) and len(column) == len(first)
+
+
+def _in_part(record: Any, part: str) -> Any:
+    if isinstance(record, list) and len(record) == 2:
+        record = {"input": record[0], "output": record[1]}
+    return record | {"split": part} if isinstance(record, dict) else record
 
 
 def from_records(
     records: Iterable[tuple[int | None, Any]], columns: Columns, source: str
 ) -> Corpus[Any]:
     """The corpus of some records, each given with its line or with None."""
-
     records = iter(records)
-    first = list(islice(records, 1))
-    if not columns and first and isinstance(first[0][1], Mapping):
-        columns = names.implied(list(_flat(first[0][1])))
+    first = list(islice(records, 50))
+    sample = [_flat(record) for _, record in first if isinstance(record, Mapping)]
+    columns = columns or (names.implied(list(sample[0])) if sample else ())
+    split = _split_key(sample, columns)
 
     def rows() -> Iterator[Row]:
         for number, (line, record) in enumerate(chain(first, records), 1):
             try:
-                yield Row(line, _cells(record, columns))
+                cells = _cells(record, columns)
             except InputError as error:
-                raise placed(error, source, line, number) from None
+                reject(error, source, line, number)
+                continue
+            keyed = split and isinstance(record, Mapping)
+            part = parts.of_cell(_flat(record).get(split) if keyed else None) if split else ""
+            yield Row(line, cells, part, number)
 
     return collect(rows(), source, tags=names.are_tags(columns))
+
+
+def _split_key(sample: list[dict[str, Any]], columns: Columns) -> str:
+    keys = tuple(dict.fromkeys(key for record in sample for key in record))
+    try:
+        read = _choose(keys, columns)[:2]
+    except InputError:
+        read = ()
+    others = (key for index, key in enumerate(keys) if index not in read)
+    return parts.split_column({k: (k, [record.get(k) for record in sample]) for k in others}) or ""
 
 
 def _flat(record: Mapping[Any, Any], depth: int = 3) -> dict[str, Any]:

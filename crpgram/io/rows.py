@@ -7,14 +7,16 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from crpgram.errors import InputError
+from crpgram.io.broken import reject
 from crpgram.io.corpus import Corpus, Instructions, Tagged, TaggedText, Text
-from crpgram.io.decoding import excerpt, normalise, pair, warn, words
+from crpgram.io.decoding import excerpt, normalise, pair, words
+from crpgram.io.notices import warn
 
 _ELEMENT = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
 _LIST = re.compile(
@@ -27,40 +29,46 @@ class Row(NamedTuple):
 
     line: int | None
     cells: Sequence[Any]
+    part: str = ""
+    number: int = 0
+    """Its place among the records, by which to name it if it has no line."""
 
 
 def collect(rows: Iterable[Row], source: str, *, tags: bool = False) -> Corpus[Any]:
     """Text if the rows have one cell each. Otherwise pairs, or with `tags`, tagged sentences."""
+    rows = iter(rows)
+    sample = list(islice(rows, 50))
+    is_text = bool(sample) and len(sample[0].cells) == 1
+    listed = _list_columns(sample, tags)
+    if listed and not tags:
+        warn("cells such as ['a', 'b'] were read as lists of words", source, sample[0].line)
     items: list[Any] = []
-    lines, categories, blank = [], [], []
-    is_text = False
-    for number, (line, cells) in enumerate(_with_lists(rows, source), 1):
-        is_text = len(cells) == 1
+    lines, categories, parts, blank = [], [], [], []
+    for line, cells, part, number in chain(sample, rows):
         try:
+            if listed:
+                cells = [_list(cell) if at in listed else cell for at, cell in enumerate(cells)]
             if is_text:
                 item: Any = words(_tokens(cells[0]))
             else:
-                item = _tagged(cells) if tags else pair(cells[0], cells[1], source, line)
+                item = _tagged(cells) if tags else pair(cells[0], cells[1])
         except InputError as error:
-            raise placed(error, source, line, number) from None
+            reject(error, source, line, number)
+            continue
         if not item:
             blank.append(line)
             continue
         items.append(item)
         categories.append(_category(cells[2]) if cells[2:] else "")
-        if line:
-            lines.append(line)
+        parts += [part] if part else []
+        lines += [line] if line else []
     if blank:
         warn(f"left out {len(blank)} row(s) with no words", source, blank[0])
+    beside: dict[str, Any] = {"lines": tuple(lines), "parts": tuple(parts)}
     if is_text or tags:
-        return (Text if is_text else TaggedText)(tuple(items), source, lines=tuple(lines))
+        return (Text if is_text else TaggedText)(tuple(items), source, **beside)
     named = tuple(categories) if any(categories) else ()
-    return Instructions(tuple(items), source, lines=tuple(lines), categories=named)
-
-
-def placed(error: InputError, source: str, line: int | None, number: int) -> InputError:
-    """An error about a row: at its line, or with its number if it has no line of its own."""
-    return InputError(error.cause if line else f"item {number}: {error.cause}", source, line)
+    return Instructions(tuple(items), source, categories=named, **beside)
 
 
 def _tokens(cell: Any) -> Any:
@@ -81,30 +89,15 @@ def _tagged(cells: Sequence[Any]) -> Tagged | None:
     return found if found.words else None
 
 
-def _with_lists(rows: Iterable[Row], source: str) -> Iterator[Row]:
-    """The rows, with each column that pandas wrote as `['a', 'b']` turned back into lists."""
-    rows = iter(rows)
-    sample = list(islice(rows, 50))
-    listed = [
-        column
-        for column in range(min(2, len(sample[0].cells)) if sample else 0)
-        if _holds_lists([row.cells[column] for row in sample])
-    ]
-    if listed:
-        warn("cells such as ['a', 'b'] were read as lists of words", source, sample[0].line)
-    for number, row in enumerate(chain(sample, rows), 1):
-        cells = list(row.cells)
-        try:
-            for column in listed:
-                cells[column] = _list(cells[column])
-        except InputError as error:
-            raise placed(error, source, row.line, number) from None
-        yield Row(row.line, cells)
-
-
-def _holds_lists(cells: list[Any]) -> bool:
-    lists = [cell for cell in cells if isinstance(cell, str) and _LIST.fullmatch(cell.strip())]
-    return 2 * len(lists) > len(cells) and any(re.search(r"""['"]|\d,""", cell) for cell in lists)
+def _list_columns(sample: list[Row], tags: bool) -> list[int]:
+    """Those that pandas wrote as `['a', 'b']` or NumPy as `[1 2]`, which alone could be symbols."""
+    found = {}
+    for column in range(min(2, len(sample[0].cells)) if sample else 0):
+        cells = [row.cells[column] for row in sample]
+        lists = [cell for cell in cells if isinstance(cell, str) and _LIST.fullmatch(cell.strip())]
+        if 2 * len(lists) > len(cells):
+            found[column] = " ".join(lists)
+    return list(found) if tags or re.search(r"""['"]|\d,""", " ".join(found.values())) else []
 
 
 def _list(cell: Any) -> Any:

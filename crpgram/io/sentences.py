@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from crpgram.errors import InputError, unknown
+from crpgram.io.broken import sound
 from crpgram.io.columns import Columns
 from crpgram.io.corpus import Tagged, TaggedText, Text
-from crpgram.io.decoding import excerpt, numbered_lines, warn, words_at
-from crpgram.io.limits import MAX_SENTENCE
+from crpgram.io.decoding import excerpt, numbered_lines, words
+from crpgram.io.notices import warn
+from crpgram.io.vertical import check_length
 
 _TAG_COLUMNS = {"upos": 3, "xpos": 4, "form": 1}
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
@@ -18,7 +20,7 @@ _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 
 def parse_text(text: str, source: str) -> Text:
     """One sentence a line."""
-    found = {n: item for n, line in numbered_lines(text) if (item := words_at(line, source, n))}
+    found = dict(sound(numbered_lines(text), lambda line: words(line) or None, source))
     return Text(tuple(found.values()), source, lines=tuple(found))
 
 
@@ -31,21 +33,19 @@ def parse_tagged(text: str, source: str) -> TaggedText:
     """One sentence a line. A token's tag follows its last slash, or else its last underscore."""
     sample = re.sub(r"(?m)^ *# .*", "", text[:100_000]).split()
     mark = "_" if tagged_share(sample, "_") > tagged_share(sample, "/") + 0.1 else "/"
-    sentences, lines = [], []
-    for number, line in numbered_lines(text):
-        if line.startswith("# "):
-            continue
+
+    def sentence(line: str) -> Tagged | None:
         forms, tags = [], []
-        for token in words_at(line, source, number):
+        for token in () if line.startswith("# ") else words(line):
             form, _, tag = token.rpartition(mark)
             if not form or not tag:
-                raise InputError(f"{excerpt(token)} is not word{mark}TAG", source, number)
+                raise InputError(f"{excerpt(token)} is not word{mark}TAG")
             forms.append(sys.intern(form))
             tags.append(sys.intern(tag))
-        if forms:
-            sentences.append(Tagged(tuple(forms), tuple(tags)))
-            lines.append(number)
-    return TaggedText(tuple(sentences), source, lines=tuple(lines))
+        return Tagged(tuple(forms), tuple(tags)) if forms else None
+
+    found = dict(sound(numbered_lines(text), sentence, source))
+    return TaggedText(tuple(found.values()), source, lines=tuple(found))
 
 
 def parse_conllu(text: str, source: str, columns: Columns) -> TaggedText | Text:
@@ -53,43 +53,52 @@ def parse_conllu(text: str, source: str, columns: Columns) -> TaggedText | Text:
     name = ",".join(columns).lower().removeprefix("form,") or _filled_column(text, source)
     if name not in _TAG_COLUMNS:
         raise unknown("tag column", name, _TAG_COLUMNS, source)
-    sentences: list[tuple[list[str], list[str]]] = []
-    starts = []
+    found = dict(sound(_sentences(text), lambda rows: _sentence(rows, name, source), source))
+    if name == "form":
+        return Text(tuple(item.words for item in found.values()), source, lines=tuple(found))
+    return TaggedText(tuple(found.values()), source, lines=tuple(found))
+
+
+def _sentences(text: str) -> Iterator[tuple[int, dict[int, list[str]]]]:
+    """The numbering marks sentences even where the blank lines between them were lost."""
+    rows: dict[int, list[str]] = {}
+    previous = 0
     for number, line in numbered_lines(text):
+        is_after_blank, previous = number > previous + 1, number
         if line.startswith("#"):
+            previous -= is_after_blank
             continue
         cells = _fields(line)
-        if len(cells) != 10:
-            cause = (
-                f"a CoNLL-U line has 10 fields; this one has {'more' if cells[10:] else len(cells)}"
-            )
-            raise InputError(cause, source, number)
-        index, form, tag = cells[0], cells[1], cells[_TAG_COLUMNS[name]]
-        if _RANGE_OR_EMPTY_NODE.fullmatch(index):
+        if len(cells) == 10 and _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
             continue
-        # The numbering marks sentences even where the blank lines between them were lost.
-        if index == "1" or not sentences:
-            sentences.append(([], []))
-            starts.append(number)
-        forms, tags = sentences[-1]
+        if rows and (cells[0] == "1" or (is_after_blank and cells[0] != str(len(rows) + 1))):
+            yield min(rows), rows
+            rows = {}
+        rows[number] = cells
+    if rows:
+        yield min(rows), rows
+
+
+def _sentence(rows: dict[int, list[str]], name: str, source: str) -> Tagged:
+    forms: list[str] = []
+    tags = []
+    for number, cells in rows.items():
+        if len(cells) != 10:
+            count = "more" if cells[10:] else len(cells)
+            raise InputError(f"a CoNLL-U line has 10 fields; this one has {count}", source, number)
+        index, form, tag = cells[0], cells[1], cells[_TAG_COLUMNS[name]]
         if index != str(len(forms) + 1):
             cause = f"expected word number {len(forms) + 1}, not {excerpt(index)}"
-            raise InputError(cause, source, number)
-        if len(forms) == MAX_SENTENCE:
-            cause = f"the sentence has more than the limit of {MAX_SENTENCE:,} words"
             raise InputError(cause, source, number)
         if not form:
             raise InputError("the word is empty", source, number)
         if tag in ("", "_") and name != "form":
             advice = "the 'columns' option picks upos, xpos or form"
-            cause = f"{excerpt(form)} has no {name} tag; {advice}"
-            raise InputError(cause, source, number)
+            raise InputError(f"{excerpt(form)} has no {name} tag; {advice}", source, number)
         forms.append(sys.intern(form.replace(" ", "\xa0")))  # so that it stays one word
         tags.append(sys.intern(tag))
-    if name == "form":
-        return Text(tuple(tuple(forms) for forms, _ in sentences), source, lines=tuple(starts))
-    tagged = (Tagged(tuple(forms), tuple(tags)) for forms, tags in sentences)
-    return TaggedText(tuple(tagged), source, lines=tuple(starts))
+    check_length(forms)
+    return Tagged(tuple(forms), tuple(tags))
 
 
 def _fields(line: str) -> list[str]:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice, takewhile
 from typing import Any
 
 from crpgram.errors import InputError
 from crpgram.io import columns as names
-from crpgram.io.cells import SAMPLE, Line, filled, split_table
+from crpgram.io import parts
+from crpgram.io.broken import sound
+from crpgram.io.cells import SAMPLE, Line, filled, split_column, split_table
 from crpgram.io.columns import ADVICE, Columns
-from crpgram.io.corpus import Corpus, Instructions, Pair
-from crpgram.io.decoding import excerpt, warn
-from crpgram.io.doubts import doubt_about_pairs
+from crpgram.io.corpus import Corpus, Instructions
+from crpgram.io.decoding import excerpt
+from crpgram.io.doubts import check_pairs
+from crpgram.io.notices import warn
 from crpgram.io.rows import Row, collect
 
 
@@ -25,7 +28,7 @@ def parse_table(text: str, source: str, columns: Columns, delimiters: str) -> Co
     if not sample:
         return Instructions((), source)
     rows = chain(sample, rows)
-    header = next((row for row in sample if names.is_header(row.cells, columns)), None)
+    header = _pairs_header(sample, columns, source)
     if not header and not columns:  # under any title, which has one cell
         tops = [*takewhile(lambda row: filled(row.cells) == 1, sample[:4]), None]
         header = next((row for row in sample[: len(tops)] if names.implied(row.cells)), None)
@@ -42,40 +45,58 @@ def parse_table(text: str, source: str, columns: Columns, delimiters: str) -> Co
         header = sample[0] if top and names.plain(top[0]) in names.TEXT_NAMES else None
     if header or (columns and not names.positions(columns)):
         header = header or max(sample, key=lambda row: filled(row.cells))
-        chosen_rows = _under_header(rows, header, columns, source)
+        chosen_rows = _under_header(rows, sample, header, columns, source)
         return collect(chosen_rows, source, tags=names.are_tags(columns))
     if [cell.strip() for cell in sample[0].cells] == ["", "0", "1"]:  # pandas, unnamed columns
-        return collect(_under_header(rows, sample[0], columns or ("2", "3"), source), source)
+        chosen_rows = _under_header(rows, sample, sample[0], columns or ("2", "3"), source)
+        return collect(chosen_rows, source)
     corpus = collect(_without_header(rows, sample, columns, source), source)
-    items = corpus.items
-    if not columns and _looks_like_title(items):
-        cause = "this row could be a title or a pair with an empty output; add a header row"
-        raise InputError(cause, source, next(r.line for r in sample if not _is_comment(r)))
-    if not columns and _looks_like_names(items):
-        cause = "read as a pair, though its words occur nowhere else; if it is a header, "
-        warn(cause + ADVICE, source, sample[0].line)
-    elif not columns and (doubt := doubt_about_pairs(items, text)):
-        warn(doubt, source, sample[0].line)
+    if not columns:
+        check_pairs(corpus, text)
     return corpus
 
 
+def _pairs_header(sample: list[Line], columns: Columns, source: str) -> Line | None:
+    """The row that names an input and an output, unless it is a pair among pairs."""
+    header = next((row for row in sample if names.is_header(row.cells, columns)), None)
+    if not header or filled(header.cells) != 2 or (columns and not names.positions(columns)):
+        return header
+    above = [row for row in sample[: sample.index(header)] if not row.cells[0].startswith("#")]
+    alike = [row for row in above if filled(row.cells) == 2]
+    first, second = (cell.strip() for cell in header.cells if cell.strip())
+    is_everyday = {first.lower(), second.lower()} == {"in", "out"}
+    if not alike or (above[-1].line + 1 < header.line and not is_everyday):
+        return header
+    if columns or (is_everyday and len(alike) == len(above) > 1):
+        return None
+    cause = (
+        "this row could be a header under notes, or a pair among pairs; set the 'columns' option: "
+        f"--columns {first},{second} if it is a header, or --columns 1,2 if it is a pair"
+    )
+    raise InputError(cause, source, header.line)
+
+
 def _under_header(
-    rows: Iterator[Line], header: Line, columns: Columns, source: str
+    rows: Iterator[Line], sample: list[Line], header: Line, columns: Columns, source: str
 ) -> Iterator[Row]:
     try:
         chosen = names.choose(header.cells, columns)
     except InputError as error:
         raise InputError(error.cause, source, header.line) from None
     width = max(*chosen, *(i for i, cell in enumerate(header.cells) if cell.strip())) + 1
-    titles, repeats = [], []
-    for row in rows:
-        if row.line < header.line and filled(row.cells) >= min(width, 2):
-            titles.append(row.line)
-        elif row.line > header.line and row.cells == header.cells and width > 1:
-            repeats.append(row.line)
-        elif row.line > header.line and (width == 1 or not _is_comment(row)):
-            yield _chosen(row, chosen, width, source)
-    if titles:
+    repeats = []
+
+    def body() -> Iterator[Line]:
+        for row in rows:
+            if row.line > header.line and row.cells == header.cells and width > 1:
+                repeats.append(row.line)
+            elif row.line > header.line:
+                yield row
+
+    above = sample[: sample.index(header)]
+    split = split_column(header.cells, sample[len(above) + 1 :], chosen[:2])
+    yield from _chosen(body(), chosen, split, width, source)
+    if titles := [row.line for row in above if filled(row.cells) >= min(width, 2)]:
         warn(f"left out {len(titles)} row(s) above the header", source, titles[0])
     if repeats:
         warn(f"left out {len(repeats)} repeat(s) of the header", source, repeats[0])
@@ -101,9 +122,8 @@ def _without_header(
     else:
         cause = f"the table has {width} columns and no known header; {ADVICE}"
         raise InputError(cause, source, first.line)
-    return (
-        _chosen(row, chosen, width, source) for row in rows if width == 1 or not _is_comment(row)
-    )
+    split = split_column([""] * width, sample, chosen[:2])
+    return _chosen(rows, chosen, split, width, source)
 
 
 def _is_comment(row: Line) -> bool:
@@ -115,30 +135,19 @@ def _is_index(cells: list[str]) -> bool:
     return cells in counts or not any(cells)
 
 
-def _chosen(row: Line, chosen: tuple[int, ...], width: int, source: str) -> Row:
-    line, cells = row
-    if len(cells) == width - 1 and chosen[2:] == (width - 1,):  # a last, blank category
-        cells = [*cells, ""]
-    if len(cells) < width or (len(cells) > width and filled(cells[width:])):
-        cause = f"expected {width} cells, but the row at {excerpt(cells[0])} has {len(cells)}"
-        raise InputError(cause, source, line)
-    return Row(line, [cells[index] for index in chosen])
+def _chosen(
+    rows: Iterable[Line], chosen: tuple[int, ...], split: int | None, width: int, source: str
+) -> Iterator[Row]:
+    def picked(row: Line) -> Row | None:
+        line, cells = row
+        if width > 1 and _is_comment(row):
+            return None
+        if len(cells) == width - 1 and chosen[2:] == (width - 1,):  # a last, blank category
+            cells = [*cells, ""]
+        if len(cells) < width or (len(cells) > width and filled(cells[width:])):
+            cause = f"expected {width} cells, but the row at {excerpt(cells[0])} has {len(cells)}"
+            raise InputError(cause)
+        part = "" if split is None else parts.of_cell("".join(cells[split : split + 1]))
+        return Row(line, [cells[index] for index in chosen], part)
 
-
-def _looks_like_title(items: tuple[Pair, ...]) -> bool:
-    """Whether the first row has no output, and a word that no other input has."""
-    if len(items) < 2 or items[0].output:
-        return False
-    return not {word for item in items[1:] for word in item.input}.issuperset(items[0].input)
-
-
-def _looks_like_names(items: tuple[Pair, ...]) -> bool:
-    """Whether the first row stands alone in a table whose other rows share their words."""
-    if len(items) < 4 or not items[0].output:
-        return False
-    rows = Counter(word for item in items for word in {*item.input, *item.output})
-
-    def shares(item: Pair) -> bool:
-        return any(rows[word] > 1 for word in item.input + item.output)
-
-    return not shares(items[0]) and 2 * sum(map(shares, items)) > len(items)
+    return (row for _, row in sound(((row.line, row) for row in rows), picked, source))

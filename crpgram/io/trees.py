@@ -118,6 +118,7 @@ def clean(
         unchanged = label == node.label and children == node.children
         return node if unchanged else Node(label, children)
 
-    trees = tuple(tree for tree in map(cleaned, treebank) if tree is not None)
-    removed["empty_trees"] = len(treebank) - len(trees)
-    return replace(treebank, items=trees), removed
+    trees = list(map(cleaned, treebank))
+    kept = treebank.select(index for index, tree in enumerate(trees) if tree)
+    removed["empty_trees"] = len(treebank) - len(kept)
+    return replace(kept, items=tuple(filter(None, trees))), removed

@@ -11,6 +11,7 @@ from itertools import islice
 
 from crpgram.errors import InputError
 from crpgram.io import columns as names
+from crpgram.io.broken import sound, too_long
 from crpgram.io.columns import Columns
 from crpgram.io.corpus import Tagged, TaggedText, Text
 from crpgram.io.decoding import excerpt, unquoted
@@ -76,8 +77,8 @@ def parse_vertical(text: str, source: str, columns: Columns) -> TaggedText | Tex
         word_at, tag_at = _chosen(first if has_header else [""] * width, sample, columns)
     except InputError as error:
         raise InputError(error.cause, source, top) from None
-    sentences, starts = [], []
-    for block in _blocks(lines):
+
+    def sentence(block: list[_Row]) -> Tagged | None:
         rows = [
             (number, cells)
             for number, cells in block
@@ -89,15 +90,20 @@ def parse_vertical(text: str, source: str, columns: Columns) -> TaggedText | Tex
                 found = excerpt(lines[number - 1])
                 cause = f"expected {width} cells, with a word and its tag, not {found}"
                 raise InputError(cause, source, number)
-        if len(rows) > MAX_SENTENCE:
-            cause = f"the sentence has more than the limit of {MAX_SENTENCE:,} words"
-            raise InputError(f"{cause}; a blank line ends each one", source, rows[0][0])
-        if rows:
-            sentences.append(Tagged(_column(rows, word_at), _column(rows, tag_at)))
-            starts.append(rows[0][0])
+        check_length(forms := _column(rows, word_at))
+        return Tagged(forms, _column(rows, tag_at)) if rows else None
+
+    blocks = ((block[0][0], block) for block in _blocks(lines))
+    found = dict(sound(blocks, sentence, source))
     if word_at == tag_at:
-        return Text(tuple(words for words, _ in sentences), source, lines=tuple(starts))
-    return TaggedText(tuple(sentences), source, lines=tuple(starts))
+        return Text(tuple(item.words for item in found.values()), source, lines=tuple(found))
+    return TaggedText(tuple(found.values()), source, lines=tuple(found))
+
+
+def check_length(forms: Sequence[str]) -> None:
+    if len(forms) > MAX_SENTENCE:
+        cause = f"the sentence has more than the limit of {MAX_SENTENCE:,} words"
+        raise too_long(f"{cause}; a blank line ends each one", " ".join(forms))
 
 
 def _column(rows: list[_Row], index: int) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -53,7 +54,7 @@ def summary(corpus: Corpus[Any]) -> dict[str, Any]:
         tags = [tag for tree in corpus for tag in tagged_leaves(tree).tags]
         traces = tags.count(TRACE)
         result |= {"trees": len(corpus), "tokens": len(tags) - traces}
-        result |= {"traces": traces, "skipped": corpus.skipped}
+        result["traces"] = traces
     elif isinstance(corpus, TaggedText):
         result |= {"sentences": len(corpus), "tokens": sum(len(item.words) for item in corpus)}
         result["tags"] = sorted({tag for item in corpus for tag in item.tags})
@@ -66,7 +67,9 @@ def summary(corpus: Corpus[Any]) -> dict[str, Any]:
             "analyses": sum(map(len, corpus.analyses)),
         }
         result |= {key: count for key, count in beside.items() if count}
-    return result
+    if corpus.parts:
+        result["parts"] = dict(Counter(corpus.parts))
+    return result | {"skipped": corpus.skipped}
 
 
 def describe(corpus: Corpus[Any]) -> str:
@@ -82,10 +85,13 @@ def describe(corpus: Corpus[Any]) -> str:
         counts["queries"] = sum(len(episode.queries or ()) for episode in corpus)
     else:
         facts = summary(corpus)
-        del facts["kind"]
+        facts |= dict.fromkeys(("kind", "parts"))
         counts = {key: len(n) if isinstance(n, list) else n for key, n in facts.items() if n}
+    counts |= {"skipped": corpus.skipped} if corpus.skipped else {}
     lines = [f"{corpus.source or 'corpus'}: {corpus.kind}"]
     lines.append(", ".join(f"{key}: {count:,}" for key, count in counts.items()))
+    if sizes := Counter(corpus.parts).most_common(10):
+        lines.append("parts: " + ", ".join(f"{part} ({size:,})" for part, size in sizes))
     for line in map(_line, corpus.items[:_EXAMPLES]):
         lines.append(f"  {line}" if len(line) <= 96 else f"  {line[:93]}...")
     if len(corpus) > _EXAMPLES:
@@ -104,6 +110,7 @@ def to_plain(corpus: Corpus[Any]) -> dict[str, Any]:
     """
     data: dict[str, Any] = {"kind": corpus.kind, "source": corpus.source}
     data |= {"options": corpus.options} if corpus.options else {}
+    data |= {"skipped": corpus.skipped} if corpus.skipped else {}
     if isinstance(corpus, Instructions):
         queries = None if corpus.queries is None else _joined(corpus.queries)
         data |= {"items": _joined(corpus), "queries": queries}
@@ -112,7 +119,7 @@ def to_plain(corpus: Corpus[Any]) -> dict[str, Any]:
     if isinstance(corpus, Episodes):
         return data | {"items": list(map(to_plain, corpus))}
     if isinstance(corpus, Treebank):
-        return data | {"items": list(map(_nested, corpus)), "skipped": corpus.skipped}
+        return data | {"items": list(map(_nested, corpus))}
     if isinstance(corpus, TaggedText):
         return data | {"items": _joined(corpus)}
     text = cast(Text, corpus)
@@ -134,7 +141,9 @@ def _nested(node: Node) -> list[Any]:
 
 def from_plain(data: dict[str, Any]) -> Corpus[Any]:
     """The corpus that `to_plain` was given."""
-    return replace(_from_plain(data), options=data.get("options", {}))
+    return replace(
+        _from_plain(data), options=data.get("options", {}), skipped=data.get("skipped", 0)
+    )
 
 
 def _from_plain(data: dict[str, Any]) -> Corpus[Any]:
@@ -149,7 +158,7 @@ def _from_plain(data: dict[str, Any]) -> Corpus[Any]:
         if kind == Treebank.kind:
             preterminals: dict[tuple[str, str], Node] = {}
             trees = tuple(_node(item, preterminals) for item in items)
-            return Treebank(trees, source, data["skipped"])
+            return Treebank(trees, source)
         if kind == TaggedText.kind:
             return TaggedText(tuple(Tagged(*map(_interned, item)) for item in items), source)
         if kind == Text.kind:
@@ -195,7 +204,7 @@ def write(corpus: Corpus[Any], path: str | os.PathLike[str]) -> None:
     data = _formatted(corpus, format).encode()
     try:
         with warnings.catch_warnings(action="ignore", category=CrpgramWarning):
-            faithful = parse(decode(data, name), name, format, (), False) == corpus
+            faithful = parse(decode(data, name), name, format, ()) == corpus
     except InputError:
         faithful = False
     if not faithful:

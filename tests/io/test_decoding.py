@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from crpgram.errors import CrpgramWarning, InputError
+from crpgram.errors import InputError
 from crpgram.io import decoding
 from crpgram.io.decoding import read_text, words
 from crpgram.io.limits import (
@@ -27,13 +27,11 @@ def test_every_usual_way_of_saving_gives_the_same_text(encoding, ending, saved):
     assert read_text(saved(data)) == read_text(saved(gzip.compress(data))) == TEXT
 
 
-def test_latin_1_is_reported(saved):
-    with pytest.warns(CrpgramWarning, match="line 1: not UTF-8"):
-        assert read_text(saved(TEXT.encode("latin-1"))) == TEXT
-
-
-def test_a_named_encoding_is_used(saved):
-    assert read_text(saved("да".encode("koi8-r")), "koi8-r") == "да"
+@pytest.mark.parametrize("encoding", ["cp1251", "koi8-r", "iso-2022-jp", "utf-16-le"])
+def test_a_named_encoding_is_needed_and_yields_to_unicode(encoding, saved, refused):
+    refused("да".encode(encoding), 1, "--encoding")
+    for text, actual in [("да", encoding), ("да", "utf-8"), ("да", "utf-16"), ("ab", "ascii")]:
+        assert read_text(saved(text.encode(actual)), encoding) == text
 
 
 def test_joined_files_lose_their_inner_byte_order_mark(saved):
@@ -87,11 +85,6 @@ def test_queries_are_split_and_normalised_as_corpora_are():
 def test_what_is_not_words_is_refused(bad):
     with pytest.raises(InputError):
         words(bad)
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_binary_file_gets_its_error_without_a_warning_about_latin_1(refused):
-    refused(bytes(range(256)), 2, "not plain text")
 
 
 @pytest.mark.parametrize("text", ["['mib'],['R']\n", "dax\t●\nlug\t■ ▲\n", "à文ə€\n", "a b"])

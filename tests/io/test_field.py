@@ -117,7 +117,7 @@ def test_a_chat_transcript_gives_its_spoken_words(saved):
         "*MOT:\txxx .\n*MOT:\t(.) no: [= shouts] ,\n\tice+cream !\n"
     )
     with pytest.warns(CrpgramWarning, match="line 5: left out 1"):
-        assert read(saved(text)).items == (("I", "want", "ba"), ("no", "ice+cream"))
+        assert read(saved(text)).items == (("I", "want", "ba"), ("no", "icecream"))
 
 
 def test_list_cells(saved, refused):
@@ -148,27 +148,39 @@ def test_only_words_count_as_words_in_trees(text, words, saved):
 @pytest.mark.parametrize(
     ("text", "kind", "doubt"),
     [
-        ("dax\tR\nlug\tB\n\nwif\tG\nzup\tY\n", "instructions", "'conll'"),
-        ("one\t1\ntwo\t2\nten\t10\n", "instructions", "'counts'"),
-        ("cats\tcat s\ndogs\tdog s\nox\tox\n", "instructions", "'analyses'"),
-        ("1\ta b\n2\tb c\n3\ta c\n", "instructions", "columns=2"),
-        ("MOT: see the duck\nCHI: duck\n", "text", "transcript"),
+        ("dax\tR\nlug\tB\n\nwif\tG\nzup\tY\n", "instructions", "--format conll"),
+        ("one\t1\ntwo\t2\nten\t10\n", "instructions", "--format counts"),
+        ("1\ta b\n2\tb c\n3\ta c\n", "instructions", "--columns 2"),
+        ("Satz\tSinn\ndax\tR\nlug\tB\ndax fep\tR R\nlug fep\tB B\n", "instructions", "Satz,Sinn"),
+        ("MOT: see the duck\nCHI: duck\n", "text", "--format chat"),
+        ("Speaker 1: see the duck\nSpeaker 2: duck\n", "text", "--format chat"),
+        ("1. the dog ran\n2. a cat sat\n", "text", "numbered"),
+        ("Examples\n(1a) the dog ran\n(1b) 2 cats sat\n", "text", "numbered"),
+        ("utt_01 the dog ran\nutt_02 a cat sat\n", "text", "numbered"),
+        ("1 dog\n2 cat\n3 owl\n", "text", "numbered"),
+        ("1 dog 70\n2 cat 50\n", "text", "several numbers"),
+        ('(example (utterance "a b") (formula (f x)))\n', "text", "logical forms"),
         ("a|D cat|N sat|V.\n\nit|P ran|V\n".replace("|", "\\"), "text", "word/TAG"),
         ("[S [NP it] [VP ran]]\n[S [NP we] [VP hid]]\n", "text", "square brackets"),
     ],
 )
-def test_a_doubtful_reading_is_kept_with_a_warning(text, kind, doubt, saved):
+def test_a_doubtful_reading_is_refused_until_an_option_settles_it(text, kind, doubt, saved):
     corpus, (said,) = heard(saved(text))
-    assert corpus.kind == kind
+    assert corpus is None
     assert doubt in said
-    assert (
-        read(saved(text), **{"format": "text"} if kind == "text" else {"columns": "1,2"}) == corpus
-    )
+    settled = read(saved(text), **{"format": "text"} if kind == "text" else {"columns": "1,2"})
+    assert (settled.kind, len(settled)) == (kind, len(list(filter(None, text.split("\n")))))
 
 
 @pytest.mark.parametrize(
     "text",
-    ["<s> a dog </s>\n<s> it ran </s>\n", "we ran\nit hid\n\nyou sat\nI ate\n", "I_RUN\nI_HOP\n"],
+    [
+        "<s> a dog </s>\n<s> it ran </s>\n",
+        "we ran\nit hid\n\nyou sat\nI ate\n",
+        "I_RUN\nI_HOP\n",
+        "w1 w7 w2\nw3 w1\n",
+        "2 + 3\n4 * 1 + 2\n",
+    ],
 )
 def test_plain_lines_get_no_warning(text, saved):
     assert read(saved(text)) == read(saved(text), format="text")
@@ -181,10 +193,10 @@ def test_xml_is_refused(refused):
 
 def test_a_folder_gets_one_warning_of_each_kind(saved, tmp_path):
     for name in ("cats.txt", "dogs.txt", "owls.txt"):
-        saved("un café\n".encode("latin-1"), name)
+        saved("*MOT:\txxx .\n*MOT:\tyes .\n", name)
     corpus, (said,) = heard(tmp_path)
     assert len(corpus) == 3
-    assert "Latin-1" in said and "2 more" in said
+    assert "no clear words" in said and "2 more" in said
 
 
 def test_a_treebanks_folder_gives_each_sentence_once(saved, tmp_path):
@@ -192,7 +204,8 @@ def test_a_treebanks_folder_gives_each_sentence_once(saved, tmp_path):
         saved((FIELD / "two-tagsets.conllu").read_text(), name)
     corpus, said = heard(tmp_path)
     assert len(corpus) == 4
-    assert "left out 2" in said[0] and "training and test" in said[1]
+    assert "left out 2" in said[0]
+    assert corpus.parts == ("test", "test", "train", "train")
 
 
 def test_a_test_is_read_as_its_training_corpus_was(saved):

@@ -42,7 +42,7 @@ def test_a_single_record(pairs_in):
         (f'{ONE}\n{{"input": "a", "output": true}}', 2, "expected text"),
         ('{"input": "a", "input": "b", "output": "X"}', 1, "repeats a key"),
         ('{"input": ["a", "b"], "output": ["X", "Y"]}', 1, "one pair or two columns"),
-        (f'{{"train": [{ONE}], "test": [{ONE}]}}', 1, "2 lists"),
+        (f'{{"old": [{ONE}], "new": [{ONE}]}}', 1, "2 lists"),
         pytest.param("[" * 200_000, 1, "nested too deeply", id="deep"),
     ],
 )

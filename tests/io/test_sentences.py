@@ -47,7 +47,7 @@ def test_broken_conllu(last, cause, refused):
     "text",
     [
         "The café shut, and we left.\nNobody came; it rained, too.\nAll 1,000 went home\n",
-        "(1) The dog barked.\n(2) It ran (fast) and/or hid.\n",
+        "(1) The dog barked.\nIt ran (fast) and/or hid.\n",
         "[laughs] so it goes\n",
         "yuwanttusiD6bUk\nlUk\n#lUk\n",
     ],

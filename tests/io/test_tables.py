@@ -29,6 +29,7 @@ def test_ordinary_tables_read_alike(text, delimiter, name, pairs_in):
     assert pairs_in(text.replace(",", delimiter), name) == PAIRS
 
 
+@pytest.mark.filterwarnings("ignore:.*may be a header")
 def test_other_delimiters_are_data(pairs_in):
     assert pairs_in("#a,ink:#1;\nb,ink:#2;\n", "t.csv") == [("#a", "ink:#1;"), ("b", "ink:#2;")]
     assert pairs_in('"a\tf ( x , y )\nb"\tg ( x , y )\n')[0] == ('"a', "f ( x , y )")
@@ -47,7 +48,7 @@ def test_columns_by_name_or_number(pairs_in):
         ("input,output\ndax,R,lug,B\n", 2, "expected 2 cells"),
         ("dax,R\nwif,G\nzup,Ylug,B\n", 3, "expected 2 cells"),
         ('input,output\ndax,R\n"lug,B\nwif,G\n', 3, "quotation marks"),
-        ('input,output\n"dax,R\nlug",B\n', 2, "quotation marks"),
+        ("saved,today\ninput,output\n" + ROWS, 2, "--columns input,output"),
         ("a,b,c\nd,e,f\n", 1, "3 columns"),
         ("instruction,input,output\na,b,c\n", 1, "cannot tell which is the input"),
         ("input,colour\n" + ROWS, 1, "looks like a header"),
@@ -67,8 +68,8 @@ def test_a_mistyped_column_gets_the_nearest(refused):
 @pytest.mark.parametrize(
     ("text", "message", "count"),
     [
-        ("Satz,Sinn\n" + ROWS * 2, "if it is a header", 7),
-        ("saved,today\ninput,output\n" + ROWS, "above the header", 3),
+        ("cue,colour\nkuna,C0\ntopa,C1\n", "may be a header", 3),
+        ("saved,today\n\ninput,output\n" + ROWS, "above the header", 3),
         (("input,output\n" + ROWS) * 2, "repeat", 6),
     ],
 )

@@ -1,0 +1,60 @@
+"""The parts of a corpus, such as `train` and `test`, as its file names or a column give them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import takewhile
+from typing import Any
+
+from crpgram.errors import InputError, unknown
+
+UNNAMED = "other"
+_ROLES = {
+    "train": "train(?:ing)?|trn",
+    "dev": "dev(?:el(?:opment)?)?|val(?:id(?:ation)?)?",
+    "test": "(?:dev)?test(?:ing)?|tst|eval(?:uation)?|h[eo]ld[-_ ]?out",
+}
+_PART = re.compile(rf"(?<![^\W\d_])({'|'.join(_ROLES.values())})(?:s|set|data|[ab])?(?![^\W\d_])")
+_COLUMN = re.compile(r"(.*[._ -]|data)?(split|partition)s?([_ ](name|id))?|is[_ ]?(train|test)")
+
+
+def is_part(name: object) -> bool:
+    return isinstance(name, str) and bool(_PART.match(name.strip().lower())) and len(name) < 20
+
+
+def of_files(paths: Sequence[str]) -> list[str]:
+    """Each file's part: the first such word of its path that the paths do not all share."""
+    found = [_PART.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path).lower()) for path in paths]
+    shared = len(list(takewhile(lambda words: len(set(words)) == 1, zip(*found, strict=False))))
+    return [(words[shared:] or words[-1:] or [UNNAMED])[0] for words in found]
+
+
+def split_column(columns: dict[Any, tuple[str, list[Any]]]) -> Any:
+    """The key of the column that gives the parts, if any. Each has a name and its first cells."""
+    named = [key for key, (name, _) in columns.items() if _COLUMN.fullmatch(name.strip().lower())]
+    filled = {key: list(filter(None, cells)) for key, (_, cells) in columns.items()}
+    of_parts = [
+        key
+        for key, cells in filled.items()
+        if cells and all(is_part(cell) and " " not in cell.strip() for cell in cells)
+    ]
+    return next(iter([key for key in named if key in of_parts] or of_parts or named), None)
+
+
+def of_cell(cell: object) -> str:
+    return ("" if cell is None else str(cell)).strip().lower() or UNNAMED
+
+
+def meant(split: str, parts: Collection[str], source: str) -> set[str]:
+    """The parts that the `split` option names. `train` also finds `training`, and so on."""
+    if not set(parts) - {UNNAMED}:
+        raise InputError("the 'split' option chooses a part, but this corpus has no parts", source)
+    chosen = set()
+    for name in map(of_cell, split.split(",")):
+        role = next((words for words in _ROLES.values() if re.fullmatch(words, name)), None)
+        alike = {part for part in parts if role and re.fullmatch(role, part)}
+        if name not in parts and len(alike) != 1:
+            raise unknown("part", name, set(parts), source)
+        chosen |= {name} if name in parts else alike
+    return chosen
