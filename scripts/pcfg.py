@@ -9,7 +9,6 @@ learned without their punctuation or trees, and then scored. Times are CPU secon
 
 import argparse
 import time
-import warnings
 from pathlib import Path
 from statistics import mean
 
@@ -49,7 +48,6 @@ def main() -> None:
     parser.add_argument("--treebank", type=Path)
     parser.add_argument("--seeds", type=int, default=1)
     options = parser.parse_args()
-    warnings.simplefilter("ignore", crpgram.CrpgramWarning)
     crpgram.train("pets", "pcfg", sweeps=2, settings={"search.edits": 2})  # compiles
     wanted = options.only.split(",")
     for group, languages in LANGUAGES.items():

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -127,7 +126,6 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     options = parser.parse_args()
-    warnings.simplefilter("ignore", crpgram.CrpgramWarning)
     files = (options.folder / f"{split}.mrg.gz" for split in ("train", options.split))
     train, test = (TaggedText(tuple(sentences(crpgram.read(file)))) for file in files)
     for part in options.only:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 import time
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +53,6 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--variants", action="store_true", help="other priors and settings")
     options = parser.parse_args()
-    warnings.simplefilter("ignore", crpgram.CrpgramWarning)
     crpgram.train("errands", "word-classes", sweeps=5).predict("wug")  # compiles
     dev, test = (
         crpgram.read(options.data / f"ud/english.{split}.conllu.gz", columns="xpos")

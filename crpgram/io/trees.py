@@ -89,15 +89,33 @@ def is_tree(value: object) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _category(label: str) -> str:
+def category(label: str) -> str:
+    """The label without its function tags and indices."""
     annotated = _ANNOTATED.fullmatch(label)
     return sys.intern(annotated[1]) if annotated else label
 
 
+def is_tag(node: Node) -> bool:
+    """Whether the node is a word's tag, and not a phrase."""
+    return len(node.children) == 1 and isinstance(node.children[0], str)
+
+
+def has_words(node: Node) -> bool:
+    """Whether anything is left once the traces are gone."""
+    waiting: list[Node | str] = [node]
+    while waiting:
+        if isinstance(child := waiting.pop(), str):
+            return True
+        waiting += child.children if child.label != TRACE else ()
+    return False
+
+
 def clean(
-    treebank: Treebank, *, traces: bool = True, function_tags: bool = True
+    treebank: Treebank, *, traces: bool = True, function_tags: bool = True, cut_tags: bool = False
 ) -> tuple[Treebank, dict[str, int]]:
-    """Remove traces with the nodes they empty, and cut labels such as `NP-SBJ-1` to `NP`.
+    """Remove traces with the nodes they empty, and cut phrases' labels: `NP-SBJ-1` to `NP`.
+
+    A word's tag, such as `N-ACC`, stays whole unless `cut_tags` is set.
 
     Also counts what went: `traces`, `empty_nodes`, `function_tags` (the labels that were cut)
     and `empty_trees` (trees of nothing but traces).
@@ -113,7 +131,8 @@ def clean(
         if not children:
             removed["empty_nodes"] += 1
             return None
-        label = _category(node.label) if function_tags else node.label
+        is_cut = cut_tags if is_tag(node) else function_tags
+        label = category(node.label) if is_cut else node.label
         removed["function_tags"] += label != node.label
         unchanged = label == node.label and children == node.children
         return node if unchanged else Node(label, children)

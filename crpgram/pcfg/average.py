@@ -60,10 +60,15 @@ class Average:
         self.emissions = (cached[2] + new[count + 1 :, None] * base)[tags].T.copy()
         self._grammar = make_grammar(pairs, any_pair, self.roots, self.to_class)
 
-    def chart(self, words: np.ndarray) -> Chart:
+    def fill(self, words: np.ndarray) -> tuple[Inside, float]:
+        """The inside chart, and the log probability of the words."""
         inside, log_prob = fill_chart(self._grammar, self.emissions[words])
         if math.isnan(log_prob):
             raise InputError(f"a sentence of {len(words)} words is too improbable to parse")
+        return inside, log_prob
+
+    def chart(self, words: np.ndarray) -> Chart:
+        inside, log_prob = self.fill(words)
         outside = self._outside(inside)
         below = inside.top[..., :-1]  # a phrase under ANY has that label's outside probability
         return Chart(log_prob, (outside[..., :-1] + outside[..., -1:]) * below, below)

@@ -17,6 +17,7 @@ from crpgram.crp.sizes import log_table_sizes
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
+from crpgram.pcfg import checking
 from crpgram.pcfg.blocked import Base, Trees, base_prob, redraw_trees, seat_trees
 from crpgram.pcfg.data import Data, make_data
 from crpgram.pcfg.grammar import CUSTOMER
@@ -48,7 +49,6 @@ class LatentPcfg(PcfgSettings, Model[Data, State]):
         crp="a PCFG that reuses its rules, and learns how readily each class takes new words",
         fixed="a PCFG with uniform rules, which learns nothing from counts",
         smoothed="an add-lambda PCFG, with one lambda learned for rules and one for words",
-        fixed_is_fair=False,
     )
 
     def prepare(self, corpus: Any) -> Data:
@@ -110,6 +110,12 @@ class LatentPcfg(PcfgSettings, Model[Data, State]):
         state.seating = crp.restore_seating(saved["seating"])
         state.accepted, state.proposed = saved["moves"]
         return state
+
+    def check_state(self, data: Data, saved: Plain) -> None:
+        checking.check_state(self, data, saved)
+
+    def check_sample(self, data: Data, sample: Plain) -> None:
+        checking.check_sample(self, data, sample)
 
     def statistics(self, state: State) -> Mapping[str, float]:
         """The sampled parameters, with those of the words as means over the classes."""

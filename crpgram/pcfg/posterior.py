@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from crpgram.crp.spelling import Spelling
 from crpgram.errors import InputError
 from crpgram.inference.model import Plain
 from crpgram.inference.posterior import (
@@ -22,7 +24,7 @@ from crpgram.inference.posterior import (
 )
 from crpgram.io.brackets import parse_trees
 from crpgram.io.corpus import Corpus, Node, Treebank, Words
-from crpgram.io.trees import clean, format_tree, from_nltk, leaves, to_nltk
+from crpgram.io.trees import clean, format_tree, from_nltk, has_words, leaves, to_nltk
 from crpgram.pcfg import brackets, display
 from crpgram.pcfg.average import Average, Chart
 from crpgram.pcfg.brackets import Span, Splits, is_punctuation
@@ -99,19 +101,23 @@ class PcfgPosterior(Posterior):
         for index, words in enumerate(map(input_of, test)):
             if len(words) > MOST_PARSED:
                 raise test.error(index, _too_long(words))
+        is_trees = isinstance(test, Treebank)
         items = clean(test)[0].items if isinstance(test, Treebank) else test.items
         if not items:
             raise InputError("there are no words to evaluate on", test.source)
-        logs, tallies = np.zeros(len(items)), []
-        for index, item in enumerate(items):
-            words = self._as_trained(input_of(item))
-            parse = self._parse(words)
-            logs[index] = np.logaddexp.reduce(parse.log_probs) - math.log(len(self._chains))
-            if isinstance(item, Node):
-                tallies.append(_tally(item, words, parse.splits))
-        if not tallies:
+        kept = np.flatnonzero([not is_trees or has_words(item) for item in test])
+        logs, tallies = np.zeros(len(test)), defaultdict[str, Any](lambda: np.zeros(len(test), int))
+        for index, item in zip(kept, items, strict=True):
+            words, of_chains = input_of(item), None
+            if is_trees:
+                parse = self._parse(parsed := self._as_trained(words))
+                of_chains = parse.log_probs if parsed == words else None
+                for name, count in _tally(item, parsed, parse.splits).items():
+                    tallies[name][index] = count
+            logs[index] = self._log_likelihood(words, of_chains)
+        if not is_trees:
             return Evaluation("f1", ItemScores(logs, logs * math.nan, np.ones(len(logs))))
-        return _scores(logs, {name: np.array([t[name] for t in tallies]) for name in tallies[0]})
+        return _scores(logs, tallies)
 
     def check_training(self, corpus: Corpus[Any], seed: int) -> TrainingCheck:
         """Training reads no brackets, so there is nothing that it could have failed to fit."""
@@ -155,11 +161,22 @@ class PcfgPosterior(Posterior):
         return [Average(self._settings, len(self._data.types), own) for own in self._chains]
 
     @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling(self._data.types)
+
+    def _log_likelihood(self, words: Words, logs: np.ndarray | None) -> float:
+        """Of all the words as they are. Every class spells an unknown word in the same way."""
+        if logs is None:
+            logs = np.array([average.fill(self._numbered(words))[1] for average in self._averages])
+        letters = sum(self._spelling.log_new(w) for w in words if w not in self._data.numbers)
+        return float(np.logaddexp.reduce(logs)) - math.log(len(logs)) + letters
+
+    @cached_property
     def _knows_punctuation(self) -> bool:
         return any(map(is_punctuation, self._data.types))
 
     def _as_trained(self, words: Words) -> Words:
-        """A test sentence loses its punctuation if the corpus had none."""
+        """A test sentence is bracketed without its punctuation if the corpus had none."""
         if self._knows_punctuation:
             return words
         return tuple(word for word in words if not is_punctuation(word)) or words

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -37,6 +37,25 @@ class Tokens(NamedTuple):
     """For each restaurant, the base probability of any one dish that it may serve."""
 
 
+class Unread(NamedTuple):
+    """The corpus's own tags, where a model invents others. Only `evaluate` looks at them."""
+
+    names: Words
+    tags: np.ndarray
+    """The number of each word's tag, in the order of the text. Raw text has none."""
+
+    @classmethod
+    def of(cls, text: Iterable[Tagged]) -> Unread:
+        names: dict[str, int] = {}
+        tags = [names.setdefault(tag, len(names)) for sentence in text for tag in sentence.tags]
+        return cls(tuple(names), np.array(tags, np.int32))
+
+    def paired(self, classes: np.ndarray, names: Sequence[str]) -> Counter[tuple[str, str]]:
+        """How many words have each class and tag, given the number of each one's class."""
+        pairs = Counter(zip(classes.tolist(), self.tags.tolist(), strict=True))
+        return Counter({(names[own], self.names[tag]): n for (own, tag), n in pairs.items()})
+
+
 @dataclass(frozen=True)
 class Lexicon:
     tags: Words
@@ -46,6 +65,7 @@ class Lexicon:
     spans: np.ndarray
     """By word, the first and last place in `text.choices` of the tags that it may have."""
     text: Tokens
+    unread: Unread
 
     def allowed(self, word: int) -> np.ndarray:
         """Whether the word may have each tag."""
@@ -54,14 +74,14 @@ class Lexicon:
         return found
 
 
-def sentences(corpus: Corpus[Any]) -> list[Tagged]:
+def sentences(corpus: Corpus[Any], cut_tags: bool = False) -> list[Tagged]:
     """The sentences of any corpus that the tagger takes. Those of raw text have no tags."""
     if isinstance(corpus, Treebank):
-        return [tagged_leaves(tree) for tree in clean(corpus)[0]]
+        return [tagged_leaves(tree) for tree in clean(corpus, cut_tags=cut_tags)[0]]
     return [Tagged(words, ()) for words in corpus] if isinstance(corpus, Text) else list(corpus)
 
 
-def read_dictionary(name: str) -> list[str]:
+def read_dictionary(name: str, cut_tags: bool = False) -> list[str]:
     """The lines `word TAG TAG` of a dictionary file, or those that a tagged corpus implies."""
     if not os.path.isdir(name) and (os.path.exists(name) or name not in bundled_names()):
         text = read_text(name)
@@ -72,7 +92,7 @@ def read_dictionary(name: str) -> list[str]:
     corpus = read(name)
     if not isinstance(corpus, TaggedText | Treebank):
         raise InputError(f"a dictionary needs tags, but this is {corpus.kind}", name)
-    entries = _entries((), sentences(corpus))
+    entries = _entries((), sentences(corpus, cut_tags))
     return [" ".join([word, *sorted(tags)]) for word, tags in entries.items()]
 
 
@@ -106,10 +126,15 @@ def _entries(lines: Iterable[str], tagged: Iterable[Tagged]) -> dict[str, set[st
 
 
 def make_lexicon(
-    corpus: Corpus[Any], labels: Labels, dictionary: Sequence[str], count: int, unknown: float
+    corpus: Corpus[Any],
+    labels: Labels,
+    dictionary: Sequence[str],
+    count: int,
+    unknown: float,
+    cut_tags: bool,
 ) -> Lexicon:
     """A word that the dictionary lacks may have any tag."""
-    text = sentences(corpus)
+    text = sentences(corpus, cut_tags)
     if not text:
         raise InputError("there are no words to learn from", corpus.source)
     if labels == "dictionary" and isinstance(corpus, Text):
@@ -145,4 +170,5 @@ def make_lexicon(
     sizes = np.bincount(choices) - 1 + len(words) - len(listed)
     bases = np.r_[np.full(len(tags) + 1, 1 / (len(tags) + 1)), (1 - unknown) / sizes]
     numbered = Tokens(np.array(tokens, TOKEN), np.array(choices, np.int32), bases)
-    return Lexicon(tuple(tags), bool(names), words, np.array(list(spans.values())), numbered)
+    unread, by_word = Unread.of(() if names else text), np.array(list(spans.values()))
+    return Lexicon(tuple(tags), bool(names), words, by_word, numbered, unread)

@@ -28,11 +28,19 @@ from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings, require
 from crpgram.inference.stored import StoresData
-from crpgram.tagging import sampler, smoothing
-from crpgram.tagging.lexicon import BOUNDARY, Labels, Lexicon, Tokens, make_lexicon, read_dictionary
+from crpgram.tagging import checking, sampler, smoothing
+from crpgram.tagging.answers import relabelled
+from crpgram.tagging.lexicon import (
+    BOUNDARY,
+    Labels,
+    Lexicon,
+    Tokens,
+    Unread,
+    make_lexicon,
+    read_dictionary,
+)
 from crpgram.tagging.posterior import Decoding, TaggerPosterior
 from crpgram.tagging.samples import sample_from_format_1, take_sample
-from crpgram.tagging.scores import relabelled
 
 ROOM = 256
 RESEATING = 0.25
@@ -59,18 +67,21 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
     kinds: ClassVar = ("tagged", "treebank", "text")
     adjustable: ClassVar = ("decoding",)
     files: ClassVar = ("dictionary",)
-    migrations: ClassVar = {1: Migration(sample=sample_from_format_1)}
+    migrations: ClassVar = {
+        1: Migration(sample=sample_from_format_1),
+        2: Migration(settings=lambda old: old | {"cut_tags": True}),
+    }
     meanings: ClassVar = Meanings(
         crp="an HMM in which each tag learns how readily it takes new words",
         fixed="a uniform HMM, which learns nothing from counts",
         smoothed="an add-lambda HMM, with one lambda learned for tags and one for words",
-        fixed_is_fair=False,
     )
 
     prior: Prior
     labels: Labels
     dictionary: tuple[str, ...]
     tags: int
+    cut_tags: bool
     unknown_words: float
     transitions: Cache
     emissions: Cache
@@ -89,17 +100,30 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
     def inline(cls, settings: Settings) -> Settings:
         if not isinstance(name := settings["dictionary"], str | os.PathLike):
             return settings
-        return settings | {"dictionary": read_dictionary(os.fspath(name)) if name else []}
+        lines = read_dictionary(os.fspath(name), settings["cut_tags"]) if name else []
+        return settings | {"dictionary": lines}
 
     def prepare(self, corpus: Any) -> Lexicon:
-        return make_lexicon(corpus, self.labels, self.dictionary, self.tags, self.unknown_words)
+        return make_lexicon(
+            corpus, self.labels, self.dictionary, self.tags, self.unknown_words, self.cut_tags
+        )
 
     def dump_data(self, data: Lexicon) -> Plain:
-        return data.tags, data.named, list(data.words), data.spans, tuple(data.text)
+        return (
+            data.tags,
+            data.named,
+            list(data.words),
+            data.spans,
+            tuple(data.text),
+            tuple(data.unread),
+        )
 
     def restore_data(self, saved: Plain) -> Lexicon:
-        tags, named, words, spans, text = saved
-        return Lexicon(tags, named, {word: n for n, word in enumerate(words)}, spans, Tokens(*text))
+        tags, named, words, spans, text, unread = saved
+        numbers = {word: number for number, word in enumerate(words)}
+        lexicon = Lexicon(tags, named, numbers, spans, Tokens(*text), Unread(*unread))
+        checking.check_lexicon(lexicon)
+        return lexicon
 
     def vocabulary(self, data: Lexicon) -> Collection[str]:
         return data.words
@@ -134,7 +158,7 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
     def posterior(
         self, data: Lexicon, chains: Sequence[Sequence[Plain]], seed: int
     ) -> TaggerPosterior:
-        return TaggerPosterior(data, chains, self.decoding, self.unknown_words, seed)
+        return TaggerPosterior(data, chains, self.decoding, self.unknown_words, self.cut_tags, seed)
 
     def dump(self, state: State) -> Plain:
         return {"seating": dump_seating(state.seating), "tags": state.tags.copy()}
@@ -142,6 +166,12 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
     def restore(self, data: Lexicon, saved: Plain) -> State:
         seating = restore_seating(saved["seating"])
         return State(data, self._empty(data).priors, seating, saved["tags"].copy())
+
+    def check_state(self, data: Lexicon, saved: Plain) -> None:
+        checking.check_state(data, saved)
+
+    def check_sample(self, data: Lexicon, sample: Plain) -> None:
+        checking.check_sample(data, sample)
 
     def statistics(self, state: State) -> Mapping[str, float]:
         """The sampled parameters. Those of the emissions are means over the tags."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,18 +12,20 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from crpgram.crp.spelling import Spelling
 from crpgram.errors import InputError, unknown
 from crpgram.inference.model import Plain
-from crpgram.inference.posterior import Answer, Evaluation, Posterior
+from crpgram.inference.posterior import Answer, Evaluation, Posterior, TrainingCheck
 from crpgram.inference.settings import require
-from crpgram.io.corpus import Words
+from crpgram.io.corpus import Corpus, Words
 from crpgram.io.decoding import normalise
+from crpgram.tagging.answers import Taggings
+from crpgram.tagging.endings import Endings
 from crpgram.tagging.estimate import Estimate, estimate
 from crpgram.tagging.lattice import forward_backward, viterbi
-from crpgram.tagging.lexicon import Lexicon
+from crpgram.tagging.lexicon import BOUNDARY, Lexicon
 from crpgram.tagging.samples import Parameters, Sample, align
-from crpgram.tagging.scores import evaluate_tags, sentences_to_score
-from crpgram.tagging.spelling import Spelling
+from crpgram.tagging.scores import Pairs, evaluate_tags, sentences_to_score
 
 START, END = "<s>", "</s>"
 SHOWN_WORDS, SHOWN_TAGS = 6, 3
@@ -47,6 +50,7 @@ class Reading(NamedTuple):
     """All that is worked out about one sentence."""
 
     log_prob: float
+    """Of its known words, and the endings of the others."""
     taggings: dict[Words, float]
     """Best first."""
     marginals: np.ndarray
@@ -59,31 +63,38 @@ class TaggerPosterior(Posterior):
         chains: Sequence[Sequence[Plain]],
         decoding: Decoding,
         unknown_words: float,
+        cut_tags: bool,
         seed: int,
     ) -> None:
         self._lexicon, self._chains, self._decoding = lexicon, chains, decoding
-        self._unknown_words, self._seed = unknown_words, seed
+        self._unknown_words, self._cut_tags, self._seed = unknown_words, cut_tags, seed
 
     # Tagging
 
     def predict(self, inputs: Sequence[Words]) -> list[Answer]:
         answers = []
         for words in inputs:
-            taggings = self._read(words).taggings.items()
-            outputs = {" ".join(map("{}/{}".format, words, tags)): p for tags, p in taggings}
             unseen = [word for word in dict.fromkeys(words) if word not in self._lexicon.words]
             notes = [f"'{word}' was never seen, so its spelling stands in" for word in unseen]
-            answers.append(Answer(" ".join(words), outputs, notes))
+            answers.append(Taggings(words, self._read(words).taggings, notes))
         return answers
 
     def evaluate(self, test: Any) -> Evaluation:
-        text = sentences_to_score(test)
-        logs, found = np.zeros(len(text)), []
-        for index, sentence in enumerate(text):
-            logs[index], taggings, _ = self._read(sentence.words)
-            found.append(next(iter(taggings)))
-        unseen = np.array([word not in self._lexicon.words for s in text for word in s.words])
-        return evaluate_tags(text, found, logs, unseen, self._lexicon.named)
+        text, known = sentences_to_score(test, self._cut_tags), self._lexicon.words
+        logs, found = np.zeros(len(text)), list[Words]([()] * len(text))
+        for index, (words, _) in enumerate(text):
+            if words:
+                log_prob, taggings, _ = self._read(words)
+                logs[index] = log_prob if known.keys() >= set(words) else self._log_spelt(words)
+                found[index] = next(iter(taggings))
+        unseen = np.array([word not in known for sentence in text for word in sentence.words])
+        return evaluate_tags(
+            text, found, logs, unseen, None if self._lexicon.named else self._pairs
+        )
+
+    def check_training(self, corpus: Corpus[Any], seed: int) -> TrainingCheck:
+        """Invented tags had no right answers to fit."""
+        return super().check_training(corpus, seed) if self._lexicon.named else TrainingCheck()
 
     def derivation(self, sentence: Words) -> str:
         """Each word's likely tags; or, for text such as `P(NN | VB)`, that parameter."""
@@ -138,10 +149,25 @@ class TaggerPosterior(Posterior):
         }
         return Reading(float(log_total - math.log(len(logs))), taggings, shares)
 
+    def _log_spelt(self, words: Words) -> float:
+        """log P(the sentence), where any tag spells an unknown word as the known ones are spelt.
+
+        An ending helps to choose a tag, but is no word: the fewer were seen, the less it costs.
+        """
+        known, new = self._lexicon.words, self._parameters.new_word * self._unknown_words
+        emissions = np.stack([self._emissions(w) if w in known else new for w in words], axis=1)
+        if self._decoding.method == "viterbi":
+            emissions = emissions.mean(axis=0)[None]
+        logs = [
+            forward_backward(self._transitions(n)[0], own)[0] for n, own in enumerate(emissions)
+        ]
+        letters = sum(self._spelling.log_new(word) for word in words if word not in known)
+        return float(np.logaddexp.reduce(logs)) - math.log(len(logs)) + letters
+
     def _emissions(self, word: str) -> np.ndarray:
         if word in self._lexicon.words:
             return self._parameters.emissions(self._lexicon.words[word])
-        return self._parameters.new_word * self._unknown_words * self._spelling.probs(word)
+        return self._parameters.new_word * self._unknown_words * self._endings.probs(word)
 
     # Parameters
 
@@ -247,7 +273,22 @@ class TaggerPosterior(Posterior):
         return mean, np.log(mean)
 
     @cached_property
+    def _pairs(self) -> Pairs:
+        """The training text's own tags, beside its best tags under the mean parameters."""
+        lexicon, words = self._lexicon, self._lexicon.text.tokens["word"]
+        if not lexicon.unread.names:
+            return Counter()
+        logs = np.log([self._emissions(word).mean(axis=0) for word in lexicon.words])
+        text = np.split(words, np.flatnonzero(words == BOUNDARY))[1:-1]
+        paths = [viterbi(self._mean_transitions[1], logs[own[1:]], 1)[0] for own in text]
+        return lexicon.unread.paired(np.concatenate(paths), lexicon.tags)
+
+    @cached_property
     def _spelling(self) -> Spelling:
+        return Spelling(self._lexicon.words)
+
+    @cached_property
+    def _endings(self) -> Endings:
         """Learned from each word's commonest tag, and any other that it has in most samples."""
         counts, spellings = self._parameters.counts, list(self._lexicon.words)
         most = np.zeros(len(spellings))
@@ -255,7 +296,7 @@ class TaggerPosterior(Posterior):
         chosen = counts.tokens >= np.minimum(most, 0.5)[counts.word]
         pairs = zip(counts.word[chosen].tolist(), counts.tag[chosen].tolist(), strict=True)
         types, decoding = [(spellings[word], tag) for word, tag in pairs], self._decoding
-        return Spelling(types, len(self._lexicon.tags), decoding.suffix, decoding.smoothing)
+        return Endings(types, len(self._lexicon.tags), decoding.suffix, decoding.smoothing)
 
 
 def _top(names: Sequence[str], probs: np.ndarray, most: int) -> str:

@@ -18,9 +18,10 @@ from numpy.random import Generator
 
 from crpgram.compiled.weights import draw_from_array
 from crpgram.crp.priors import Hyperprior
+from crpgram.crp.spelling import Spelling
 from crpgram.errors import InputError
 from crpgram.tsg.binarising import Label, Role, Rule
-from crpgram.tsg.lexicon import Lexicon, Spelling
+from crpgram.tsg.lexicon import Lexicon
 from crpgram.tsg.settings import BaseSettings
 
 Children = Sequence[Label | str]
@@ -40,7 +41,7 @@ class Base(ABC):
         self.tags = list(dict.fromkeys(r.label for r in rules if isinstance(r.children, str)))
         """The labels that were seen above a word."""
         self._known = set(self.sites)
-        self._names = Spelling(label.name for label in self.sites)
+        self._names = Spelling(dict.fromkeys(label.name for label in self.sites))
 
     @abstractmethod
     def log_rule(self, rule: Rule) -> float:
@@ -68,10 +69,13 @@ class Base(ABC):
         return _log(seen) if seen else _log(self.novelty) + self._log_label(label)
 
     def _log_label(self, label: Label) -> float:
-        """Uniform over the known labels, with a little left for the spelling of a new one."""
+        """Uniform over the known labels, with a little left for the name of a new one.
+
+        A new one is a tag, a phrase or the rest of a phrase. Its context follows from the tree.
+        """
         if label in self._known:
             return math.log((1 - self.novelty) / len(self.sites))
-        return _log(self.novelty) + self._names.log_prob(str(label))
+        return _log(self.novelty / 3) + self._names.log_prob(label.name)
 
 
 class WorkbookBase(Base):
@@ -123,7 +127,7 @@ class WorkbookBase(Base):
     def _log_word(self, word: str) -> float:
         if word in self.words:
             return math.log((1 - self.novelty) / len(self.words))
-        return _log(self.novelty) + self._spelling.log_prob(word)
+        return _log(self.novelty) + self._spelling.log_new(word)
 
 
 class TreebankBase(Base):

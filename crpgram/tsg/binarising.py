@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from crpgram.io.corpus import Node
+from crpgram.io.trees import is_tag
 from crpgram.tsg.settings import TreeSettings
 
 
@@ -89,8 +90,7 @@ def _children(child: Node | str) -> Sequence[Node | str]:
 def _label(child: Node | str, parent: Label, settings: TreeSettings) -> Label:
     if isinstance(child, str):
         return Label(parent.name, Role.SLOT)
-    is_tag = len(child.children) == 1 and isinstance(child.children[0], str)
-    if is_tag or not settings.ancestors:
+    if is_tag(child) or not settings.ancestors:
         return Label(child.label)
     return Label(child.label, ancestors=(parent.name, *parent.ancestors)[: settings.ancestors])
 

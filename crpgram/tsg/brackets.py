@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from crpgram.io.corpus import Node
-from crpgram.io.trees import TRACE, tagged_leaves
+from crpgram.io.trees import TRACE, category, is_tag, tagged_leaves
 
 PUNCTUATION = {",", ":", "``", "''", ".", TRACE}
 """Words with these tags in the gold tree take up no room."""
@@ -47,9 +47,9 @@ def _brackets(tree: Node, positions: list[int]) -> Counter[tuple[str, int, int]]
         if isinstance(entry, str):
             word += 1
         elif isinstance(entry, Node):
-            is_tag = len(entry.children) == 1 and isinstance(entry.children[0], str)
-            if not is_tag and entry.label not in UNCOUNTED:
-                waiting.append((SAME_AS.get(entry.label, entry.label), positions[word]))
+            label = category(entry.label)
+            if not is_tag(entry) and label not in UNCOUNTED:
+                waiting.append((SAME_AS.get(label, label), positions[word]))
             waiting += reversed(entry.children)
         elif entry[1] < positions[word]:
             brackets[*entry, positions[word]] += 1

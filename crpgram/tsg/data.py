@@ -159,7 +159,7 @@ def _linked(numbers: Sequence[int], label_of: np.ndarray, rules: Iterable[Rule])
 
 def _cleaned(corpus: Treebank, settings: TreeSettings) -> tuple[Treebank, dict[str, int]]:
     traces, tags = not settings.keep_traces, not settings.keep_function_tags
-    treebank, removed = clean(corpus, traces=traces, function_tags=tags)
+    treebank, removed = clean(corpus, traces=traces, function_tags=tags, cut_tags=settings.cut_tags)
     if not len(treebank):
         raise InputError("no tree has a word", corpus.source)
     return treebank, removed

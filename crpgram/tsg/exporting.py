@@ -37,12 +37,17 @@ def flat_pcfg(grammar: Grammar) -> Any:
     for (label, below), weight in zip(data.rules, backoff, strict=True):
         weights[label][(below,) if isinstance(below, str) else below] += weight
 
-    def symbol(child: Label | str) -> Any:
-        if isinstance(child, str):
-            return child
-        return Nonterminal(str(child) + "".join(f"|{label}" for label in child.tail))
+    names: dict[str, Label | None] = {"START": None}
+    for label in data.labels:  # two that print alike are told apart by primes
+        name = str(label) + "".join(f"|{later}" for later in label.tail)
+        while names.setdefault(name, label) != label:
+            name += "'"
+    symbols: dict[Any, Any] = {label: Nonterminal(name) for name, label in names.items()}
 
-    start, roots = Nonterminal("START"), data.base.roots
+    def symbol(child: Label | str) -> Any:
+        return child if isinstance(child, str) else symbols[child]
+
+    start, roots = symbols[None], data.base.roots
     rules = [(start, [symbol(root)], count / roots.total()) for root, count in roots.items()]
     for label, row in weights.items():
         total = sum(row.values())

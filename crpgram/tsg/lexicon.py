@@ -7,12 +7,15 @@ Nothing here knows a language.
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+
+from crpgram.compiled.ranges import holds, within
+from crpgram.crp.counting import check_probabilities
+from crpgram.crp.spelling import Spelling
 
 ENDING = 3
 """Letters of an ending in a signature."""
@@ -26,21 +29,8 @@ KINSHIP = 0.5
 """The share of that count which follows the word's own tags, rather than its signature."""
 SAME_TAG = 0.2
 """The weight of a tag's kinship with itself."""
-UNICODE = 0x110000
 
-Signature = tuple[object, ...]
-
-
-class Spelling:
-    """A distribution over all strings: independent characters, then an end mark."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._counts = Counter(character for text in texts for character in (*text, ""))
-        self._counts[""] += 1
-
-    def log_prob(self, text: str) -> float:
-        total = self._counts.total() + 1
-        return sum(math.log((self._counts[c] + 1 / UNICODE) / total) for c in (*text, ""))
+Signature = tuple[Any, ...]
 
 
 class Lexicon:
@@ -52,16 +42,25 @@ class Lexicon:
         self, counts: Mapping[str, Mapping[int, int]], tags: int, saved: Any = None
     ) -> None:
         """`saved` is what `dump` gave for the same counts."""
-        self.counts, self.spelling = counts, Spelling(counts)
+        self.counts, self.spelling = counts, Spelling(counts, _shape)
         self._tags = tags
         self._guesses: dict[Signature, np.ndarray] = {}
         if saved is None:
             self._learn(counts)
         else:
             self._rare, self._kin, self._unseen, self._totals = saved
+            self._check()
 
     def dump(self) -> Any:
         return self._rare, self._kin, self._unseen, self._totals
+
+    def _check(self) -> None:
+        """Raise `ValueError` unless what was saved fits these tags."""
+        rare = self._rare
+        within([tag for row in rare.values() for tag in row], 0, self._tags, "tags")
+        holds([() in rare, *(s[:-1] in rare and self._unseen[s] > 0 for s in rare)], "signatures")
+        check_probabilities(self._kin, (self._tags, self._tags), "kinships")
+        holds(self._totals.shape == (self._tags,) and np.all(self._totals > 0), "counts")
 
     def _learn(self, counts: Mapping[str, Mapping[int, int]]) -> None:
         self._rare = defaultdict(Counter)
@@ -88,7 +87,8 @@ class Lexicon:
             return np.log(self._smoothed_counts(word) / self._totals)
         signature = self._signature(word)
         of_signature = self._unseen[signature] * self._guess(signature) / self._totals
-        return np.log(of_signature) + self.spelling.log_prob(word)
+        shape, ending = signature[0] if signature else None, signature[2:]
+        return np.log(of_signature) + self.spelling.log_prob(word, shape, ending)
 
     def _smoothed_counts(self, word: str) -> np.ndarray:
         tags, counts = list(self.counts[word]), list(self.counts[word].values())
@@ -122,11 +122,13 @@ class Lexicon:
         return next(s for s in reversed(self._signatures(word)) if s in self._rare)
 
     def _signatures(self, word: str) -> list[Signature]:
-        letters = [character for character in word if character.isalpha()]
-        has_digit = any(character.isdigit() for character in word)
-        shape = (word[:1].isupper(), bool(letters), has_digit, bool(letters) and "-" in word)
         lower = self.counts.get(word.lower()) if word.lower() != word else None
         tag_in_lower_case = max(lower, key=lower.__getitem__) if lower else None
         ending = word.lower()[::-1][:ENDING] if word[-1:].isalpha() else ""
-        features = (shape, tag_in_lower_case, *ending)
+        features = (_shape(word), tag_in_lower_case, *ending)
         return [features[:length] for length in range(len(features) + 1)]
+
+
+def _shape(word: str) -> tuple[bool, ...]:
+    has_letter, has_digit = any(map(str.isalpha, word)), any(map(str.isdigit, word))
+    return word[:1].isupper(), has_letter, has_digit, has_letter and "-" in word

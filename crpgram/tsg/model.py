@@ -23,9 +23,10 @@ from crpgram.crp.seating import gather_seating, log_seating
 from crpgram.errors import InputError
 from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.sampling import Sampling
-from crpgram.inference.settings import require
+from crpgram.inference.settings import Settings, require
 from crpgram.inference.stored import StoresData
 from crpgram.io.corpus import Treebank
+from crpgram.tsg import checking
 from crpgram.tsg.customers import log_orders
 from crpgram.tsg.data import Data
 from crpgram.tsg.exact import enumerate_samples, log_derivations
@@ -38,16 +39,23 @@ FIRST_CUTS = 0.5
 """The share of sites at which a new chain cuts. All or none would start it in a poorer mode."""
 
 
+def _settings_from_format_2(old: Settings) -> Settings:
+    """Those runs cut a word's tag whenever they cut a phrase's label."""
+    return old | {"trees": old["trees"] | {"cut_tags": not old["trees"]["keep_function_tags"]}}
+
+
 @dataclass(frozen=True)
 class TreeSubstitutionGrammar(Model[Data, State], StoresData):
     kinds: ClassVar[tuple[str, ...]] = ("treebank",)
     adjustable: ClassVar[tuple[str, ...]] = ("parsing",)
-    migrations: ClassVar = {1: Migration(state=gather_seating)}
+    migrations: ClassVar = {
+        1: Migration(state=gather_seating),
+        2: Migration(settings=_settings_from_format_2),
+    }
     meanings: ClassVar = Meanings(
         crp="a grammar that reuses whole fragments of trees",
         fixed="the base alone, a bare PCFG",
         smoothed="a PCFG whose labels remember their parent and the sibling before",
-        fixed_is_fair=False,
     )
 
     prior: Prior
@@ -68,7 +76,10 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
         return data.dump()
 
     def restore_data(self, saved: Plain) -> Data:
-        return Data.restore(saved, *self._grammar)
+        checking.check_data(saved)
+        data = Data.restore(saved, *self._grammar)
+        checking.check_links(data)
+        return data
 
     def vocabulary(self, data: Data) -> Collection[str]:
         return data.base.words
@@ -122,6 +133,15 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
 
     def restore(self, data: Data, saved: Plain) -> State:
         return State.restore(data, saved)
+
+    def check_state(self, data: Data, saved: Plain) -> None:
+        checking.check_state(data, saved)
+
+    def check_sample(self, data: Data, sample: Plain) -> None:
+        checking.check_sample(data, sample)
+
+    def check_average(self, data: Data, saved: Plain) -> None:
+        checking.check_average(data, saved)
 
     def statistics(self, state: State) -> Mapping[str, float]:
         """Each hyperparameter that is sampled is given by its median over the labels."""

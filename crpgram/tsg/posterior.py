@@ -18,7 +18,7 @@ from crpgram.inference.stored import StoresAverage
 from crpgram.io.brackets import parse_trees
 from crpgram.io.corpus import Treebank, Words
 from crpgram.io.reading import read
-from crpgram.io.trees import format_tree, is_tree, leaves, to_nltk
+from crpgram.io.trees import format_tree, has_words, is_tree, leaves, to_nltk
 from crpgram.tsg import brackets, exporting
 from crpgram.tsg.data import Data
 from crpgram.tsg.exact import derive, log_derivations, log_mixture
@@ -112,10 +112,10 @@ class TreePosterior(Posterior, StoresAverage):
         tallies = np.array(list(map(brackets.compare, gold, trees)))
         matched, wanted, found, tags_right, tags = tallies.T
         short = np.array([len(leaves(tree)) <= brackets.SHORT for tree in gold])
-        log_likelihood = self._grammar.log_probs(self._data.encode(gold))
+        logs = self._grammar.log_probs(self._data.encode(gold))
         return Evaluation(
             "f1",
-            ItemScores(log_likelihood, 2 * matched, wanted + found),
+            ItemScores(*self._by_item(test, logs, 2 * matched, wanted + found)),
             precision=_ratio(matched, found),
             recall=_ratio(matched, wanted),
             exact_match=float(np.mean(2 * matched == wanted + found)),
@@ -130,7 +130,15 @@ class TreePosterior(Posterior, StoresAverage):
 
     def log_likelihoods(self, trees: Any) -> np.ndarray:
         """The log probability of each tree, without parsing. `trees` is anything `read` takes."""
-        return self._grammar.log_probs(self._data.encode(self._data.clean(_treebank(trees))[0]))
+        test = _treebank(trees)
+        logs = self._grammar.log_probs(self._data.encode(self._data.clean(test)[0]))
+        return self._by_item(test, logs)[0]
+
+    def _by_item(self, test: Treebank, *columns: np.ndarray) -> np.ndarray:
+        """Columns of the cleaned trees, with zeros for each tree of traces that cleaning took."""
+        spread = np.zeros((len(columns), len(test)))
+        spread[:, [self._data.settings.keep_traces or has_words(tree) for tree in test]] = columns
+        return spread
 
     # The workbook's questions. P(treebank) is `log_evidence`, or `crpgram.evidence`.
 

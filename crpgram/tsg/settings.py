@@ -14,6 +14,7 @@ from crpgram.inference.settings import require
 class TreeSettings:
     keep_traces: bool
     keep_function_tags: bool
+    cut_tags: bool
     binarise: bool
     siblings: int
     ancestors: int

@@ -28,8 +28,14 @@ def test_each_kind_of_cleaning_can_be_switched_off():
     assert "S-TPC=2" in format_tree(clean(treebank, function_tags=False)[0].items[0])
 
 
+def test_a_words_tag_is_cut_only_on_request():
+    treebank = read(["(S-1 (NP-SBJ (N-NOM owls)) (VP-PRD hoot often))"])
+    assert format_tree(clean(treebank)[0].items[0]) == "(S (NP (N-NOM owls)) (VP hoot often))"
+    assert "(N owls)" in format_tree(clean(treebank, cut_tags=True)[0].items[0])
+
+
 def test_the_deepest_tree_survives_every_walk():
-    tree = Node("A-1", ("a",))
+    tree = Node("A-1", ("a", "b"))
     for _ in range(MAX_DEPTH - 1):
         tree = Node("A", (tree,))
     treebank = Treebank((tree,))

@@ -9,7 +9,10 @@ from nltk import Tree
 import crpgram
 from crpgram import InputError
 from crpgram.cli import main
+from crpgram.io.corpus import Text
 from crpgram.pcfg.brackets import best_splits
+from tests import sources
+from tests.forging import accepted_forgeries
 
 pytestmark = pytest.mark.filterwarnings("ignore::crpgram.CrpgramWarning")
 QUICK = {"sweeps": 12, "chains": 2, "settings": {"search.edits": 15, "search.restarts": 0}}
@@ -90,7 +93,9 @@ def test_a_resumed_run_equals_an_unbroken_one_and_has_a_report(fit, tmp_path):
 
 
 def test_counting_beats_the_fixed_prior_on_raw_text():
-    result = crpgram.compare(SENTENCES[:100], "pcfg", test=SENTENCES[100:], seeds=1, **QUICK)
+    result = crpgram.compare(
+        SENTENCES[:100], "pcfg", test=SENTENCES[100:], priors="crp,smoothed,fixed", seeds=1, **QUICK
+    )
     logs = {prior: scores["log_likelihood"] for prior, scores in result["priors"].items()}
     assert min(logs["crp"], logs["smoothed"]) > logs["fixed"] + 100
 
@@ -102,3 +107,39 @@ def test_long_sentences_are_left_out_with_a_note_or_refused(fit):
         fit.predict("cat " * 301)
     with pytest.raises(InputError, match="every sentence has over 30 words"):
         crpgram.start(["cat " * 31], "pcfg")
+
+
+def small(corpus, prior=None):
+    settings = {"categories": 3, "classes": 3, "search.edits": 0}
+    options = {"prior": prior, "sweeps": 12, "chains": 1, "settings": settings}
+    return crpgram.start(corpus, "pcfg", **options).resume()
+
+
+@pytest.mark.parametrize("prior", sources.PRIORS)
+@pytest.mark.parametrize("corpus", [sources.TINY, ["a", "b", "a"] * 5])
+def test_all_sentences_share_at_most_all_the_probability(prior, corpus):
+    scores = small(corpus, prior).posterior.evaluate(sources.SHORT)
+    assert 0.2 < np.exp(scores.by_item.log_likelihood).sum() < 1
+
+
+@pytest.mark.parametrize("prior", sources.PRIORS)
+def test_more_data_scores_better(prior):
+    def log_likelihood(text, tests):
+        posterior = small(Text(tuple(text)), prior).posterior
+        return [posterior.evaluate(Text(tuple(test))).log_likelihood for test in tests]
+
+    sources.check_learning(log_likelihood)
+
+
+def test_each_tree_has_a_row_and_pays_for_all_its_words(fit):
+    test = ["(S (-NONE- *))", "(S (N cat) (V ran))", "(S (N cat) (V ran) (. .))"]
+    logs = fit.posterior.evaluate(crpgram.read(test)).by_item.log_likelihood
+    assert 0 == logs[0] > logs[1] > logs[2]
+    assert logs[2] == pytest.approx(
+        fit.posterior.evaluate(Text((("cat", "ran", "."),))).log_likelihood
+    )
+
+
+def test_a_forged_index_is_refused_on_loading(tmp_path):
+    small(sources.TINY).save(tmp_path / "run")
+    assert all(map(sources.is_harmless, accepted_forgeries(tmp_path / "run", "a b z")))

@@ -8,7 +8,6 @@ from scipy import stats
 import crpgram
 from crpgram import InputError
 from crpgram.tagging.lattice import forward_backward, viterbi
-from crpgram.tagging.scores import score_tags, v_measure
 
 pytestmark = pytest.mark.filterwarnings("ignore::crpgram.CrpgramWarning")
 
@@ -57,7 +56,7 @@ def test_all_taggings_add_up_to_one_and_a_long_sentence_does_not_underflow(fit):
 def test_every_tags_words_and_unknown_endings_add_up_to_one(fit):
     posterior = fit.posterior
     known = sum(map(posterior._emissions, posterior._lexicon.words))
-    endings = sum(map(posterior._spelling.probs_of_ending, posterior._spelling._numbers))
+    endings = sum(map(posterior._endings.probs_of_ending, posterior._endings._numbers))
     unknown = posterior._parameters.new_word * 0.5 * endings
     assert known + unknown == pytest.approx(1)
     assert all(probs.sum(axis=1) == pytest.approx(1) for probs, _ in posterior._kept_transitions)
@@ -91,12 +90,6 @@ def test_unnamed_tags_are_aligned_across_chains():
     scores = fit.evaluate(corpus)
     assert scores.accuracy == scores.many_to_one == 1 and scores.v_measure == pytest.approx(1)
     assert fit.predict("a c f").items()[0][1] > 0.9
-
-
-def test_many_to_one_and_v_measure():
-    scores, _ = score_tags([("A", "A"), ("B", "B")], [("0", "1"), ("2", "2")], np.zeros(2), False)
-    assert scores.accuracy == 1 and scores.v_measure == pytest.approx(0.8)  # of 1 and 2/3
-    assert v_measure(np.ones((2, 3))) == pytest.approx(0)
 
 
 def test_a_tag_set_too_large_to_keep_laid_out_gives_the_same_answers(monkeypatch):

@@ -150,7 +150,7 @@ nodes = st.recursive(st.builds(Node, labels, st.just(("w",))), above, max_leaves
 
 @given(nodes, st.booleans(), st.integers(0, 2), st.integers(0, 2))
 def test_binarising_loses_nothing(tree, binarised, siblings, ancestors):
-    settings = TreeSettings(False, False, binarised, siblings, ancestors, True)
+    settings = TreeSettings(False, False, False, binarised, siblings, ancestors, True)
     assert list(map(format_tree, assemble(binarise(tree, settings)))) == [format_tree(tree)]
 
 

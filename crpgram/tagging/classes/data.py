@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from crpgram.io.corpus import Words
+from crpgram.io.corpus import Tagged, Words
 from crpgram.tagging.classes.state import ANY_WORD, FEATURE, WORD, Text
-from crpgram.tagging.spelling import shape
+from crpgram.tagging.endings import shape
+from crpgram.tagging.lexicon import Unread
 
 Feature = tuple[int, str]
 """A kind and a value. Kind 0 is the shape, and kind n is the last n letters."""
@@ -26,6 +28,9 @@ class Data:
     """The type of each spelling in the corpus."""
     features: dict[Feature, int]
     text: Text
+    log_forms: dict[tuple[str, bool], float]
+    """Where spellings share a type, log P(spelling | the type, whether it starts a sentence)."""
+    unread: Unread
 
 
 def features_of(word: str, suffix: int) -> Iterator[tuple[Feature, Feature | None]]:
@@ -37,7 +42,8 @@ def features_of(word: str, suffix: int) -> Iterator[tuple[Feature, Feature | Non
         yield (length, letters[-length:]), shorter
 
 
-def make_data(sentences: Sequence[Words], order: int, suffix: int, fold_capitals: bool) -> Data:
+def make_data(tagged: Sequence[Tagged], order: int, suffix: int, fold_capitals: bool) -> Data:
+    sentences = [sentence.words for sentence in tagged]
     counts = Counter(word for sentence in sentences for word in sentence)
     folded = _capitalised_by_position(sentences, counts) if fold_capitals else {}
     for word, lower in folded.items():
@@ -50,7 +56,7 @@ def make_data(sentences: Sequence[Words], order: int, suffix: int, fold_capitals
         tokens += [*map(numbers.__getitem__, sentence), len(types)]
     features, spellings, table = _number_features(types, suffix)
     text = make_text(np.array(tokens, np.int32), order, spellings, table)
-    return Data(types, numbers, features, text)
+    return Data(types, numbers, features, text, _log_forms(sentences, folded), Unread.of(tagged))
 
 
 def make_text(tokens: np.ndarray, order: int, spellings: np.ndarray, features: np.ndarray) -> Text:
@@ -82,6 +88,19 @@ def _capitalised_by_position(sentences: Sequence[Words], counts: Counter[str]) -
         for word, count in firsts.items()
         if 2 * count > counts[word] and word != word.lower() and word.lower() in counts
     }
+
+
+def _log_forms(sentences: Sequence[Words], folded: dict[str, str]) -> dict[tuple[str, bool], float]:
+    """Each spelling's share of its type's tokens, with a half added to each count."""
+    types = folded | {lower: lower for lower in folded.values()}
+    counts = Counter((w, not at) for words in sentences for at, w in enumerate(words) if w in types)
+    weights = {
+        (w, is_first): counts[w, is_first] + 0.5 for w in types for is_first in (True, False)
+    }
+    totals: dict[tuple[str, bool], float] = defaultdict(float)
+    for (word, is_first), weight in weights.items():
+        totals[types[word], is_first] += weight
+    return {(w, first): math.log(n / totals[types[w], first]) for (w, first), n in weights.items()}
 
 
 def _number_features(

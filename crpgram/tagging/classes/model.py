@@ -19,7 +19,8 @@ from crpgram.errors import InputError
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
-from crpgram.tagging.classes import moves
+from crpgram.tagging.answers import relabelled
+from crpgram.tagging.classes import checking, moves
 from crpgram.tagging.classes.data import Data, count_spellings, make_data
 from crpgram.tagging.classes.joint import log_smoothed_words, log_spellings
 from crpgram.tagging.classes.posterior import ClassPosterior
@@ -27,7 +28,6 @@ from crpgram.tagging.classes.settings import ClassSettings
 from crpgram.tagging.classes.state import Classes, Text, Weights
 from crpgram.tagging.classes.transitions import first_restaurant, reseat
 from crpgram.tagging.lexicon import sentences
-from crpgram.tagging.scores import relabelled
 
 MOST_CELLS = 50_000_000
 """Word types times classes."""
@@ -58,11 +58,10 @@ class WordClasses(ClassSettings, Model[Data, State]):
         crp="a class model that backs off, and learns how readily each class takes new words",
         fixed="a class model with uniform transitions, which learns nothing from counts",
         smoothed="an add-lambda class model that reads spelling as crp does",
-        fixed_is_fair=False,
     )
 
     def prepare(self, corpus: Any) -> Data:
-        text = [sentence.words for sentence in sentences(corpus)]
+        text = sentences(corpus)
         if not text:
             raise InputError("there are no words to learn from", corpus.source)
         data = make_data(text, self.order, self.spelling.letters, self.spelling.fold_capitals)
@@ -137,6 +136,12 @@ class WordClasses(ClassSettings, Model[Data, State]):
         state.emissions = crp.restore_seating(saved["emissions"])
         state.added, (state.accepted, state.proposed) = saved["added"], saved["moves"]
         return state
+
+    def check_state(self, data: Data, saved: Plain) -> None:
+        checking.check_state(self, data.text, saved)
+
+    def check_sample(self, data: Data, sample: Plain) -> None:
+        checking.check_sample(self, data.text, sample)
 
     def statistics(self, state: State) -> Mapping[str, float]:
         """The sampled parameters of the top level, and those of the words as means over classes."""

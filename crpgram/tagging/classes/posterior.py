@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,11 +13,12 @@ import numpy as np
 from crpgram.inference.model import Plain
 from crpgram.inference.posterior import Answer, Evaluation, Posterior, TrainingCheck
 from crpgram.io.corpus import Corpus, Words
+from crpgram.tagging.answers import Taggings
 from crpgram.tagging.classes.data import Data, first_word
 from crpgram.tagging.classes.lattice import UNKNOWN, read_sentences
 from crpgram.tagging.classes.predictive import Predictive, UnknownWords, match_classes
 from crpgram.tagging.classes.settings import ClassSettings
-from crpgram.tagging.scores import evaluate_tags, sentences_to_score
+from crpgram.tagging.scores import Pairs, evaluate_tags, sentences_to_score
 
 OUTPUTS, SHOWN_WORDS, SHOWN_CLASSES, LISTED_WORDS = 5, 10, 3, 100
 BATCH = 500
@@ -48,25 +50,27 @@ class ClassPosterior(Posterior):
     def predict(self, inputs: Sequence[Words]) -> list[Answer]:
         answers = []
         for words, (_, shares, types) in zip(inputs, self._read(inputs), strict=True):
-            outputs = {
-                " ".join(f"{w}/{self._names[tag]}" for w, tag in zip(words, tags, strict=True)): p
-                for tags, p in _best_taggings(shares)
-            }
+            taggings = {self._named(tags): prob for tags, prob in _best_taggings(shares)}
             unseen = dict.fromkeys(w for w, own in zip(words, types, strict=True) if own == UNKNOWN)
             notes = [
                 f"'{w}' was never seen, so spelling and context give its class" for w in unseen
             ]
-            answers.append(Answer(" ".join(words), outputs, notes))
+            answers.append(Taggings(words, taggings, notes))
         return answers
 
     def evaluate(self, test: Any) -> Evaluation:
         text = sentences_to_score(test)
-        logs, found, types = np.zeros(len(text)), [], []
-        for index, reading in enumerate(self._read([sentence.words for sentence in text])):
-            logs[index] = reading.log_prob
-            found.append(tuple(self._names[tag] for tag in reading.shares.argmax(axis=1).tolist()))
+        inputs, numbers = [sentence.words for sentence in text], self._data.numbers
+        logs, found, types, guessed = np.zeros(len(text)), [], [], []
+        for index, (words, reading) in enumerate(zip(inputs, self._read(inputs), strict=True)):
+            logs[index] = reading.log_prob if words else 0.0
+            found.append(self._named(reading.shares.argmax(axis=1).tolist()))
             types += reading.types
-        return evaluate_tags(text, found, logs, np.array(types) == UNKNOWN, named=False)
+            if reading.types.count(UNKNOWN) < sum(word not in numbers for word in words):
+                guessed.append(index)
+        # A new "Cat" gets the class of "cat", but it is another string, and pays as a new word.
+        logs[guessed] = [r.log_prob for r in self._read([inputs[n] for n in guessed], fold=False)]
+        return evaluate_tags(text, found, logs, np.array(types) == UNKNOWN, self._pairs)
 
     def check_training(self, corpus: Corpus[Any], seed: int) -> TrainingCheck:
         """Training reads no tags, so there is nothing that it could have failed to fit."""
@@ -111,14 +115,17 @@ class ClassPosterior(Posterior):
             lines.append(f"{empty} of the {len(self._names)} classes are no word's likeliest.")
         return "\n".join(lines)
 
-    def _read(self, inputs: Sequence[Words]) -> Iterator[Reading]:
-        for start in range(0, len(inputs), BATCH):
-            yield from self._read_batch(inputs[start : start + BATCH])
+    def _named(self, tags: Iterable[int]) -> Words:
+        return tuple(self._names[tag] for tag in tags)
 
-    def _read_batch(self, inputs: Sequence[Words]) -> Iterator[Reading]:
+    def _read(self, inputs: Sequence[Words], fold: bool = True) -> Iterator[Reading]:
+        for start in range(0, len(inputs), BATCH):
+            yield from self._read_batch(inputs[start : start + BATCH], fold)
+
+    def _read_batch(self, inputs: Sequence[Words], fold: bool) -> Iterator[Reading]:
         """A sentence's probability and its words' classes are both means over the samples."""
         boundary, count = len(self._data.types), len(self._names)
-        types = [self._types(words) for words in inputs]
+        types = [self._types(words, fold) for words in inputs]
         padded = np.array([word for own in types for word in (boundary, boundary, *own, boundary)])
         ends = np.cumsum([len(own) + 3 for own in types])
         starts, is_unknown = np.r_[0, ends[:-1]], padded == UNKNOWN
@@ -136,14 +143,15 @@ class ClassPosterior(Posterior):
             of_path = read_sentences(hmm.transitions, path, ends, hmm.unknown(features), own)
             logs = np.logaddexp(logs, of_path + np.add.reduceat(of_words, starts))
             shares[:, names] += own / len(self._samples)
-        rows = iter(shares)
-        for log, words in zip(logs - math.log(len(self._samples)), types, strict=True):
-            found = [next(rows) if word == UNKNOWN else self._votes[word] for word in words]
-            yield Reading(float(log), np.array(found), words)
+        rows, forms = iter(shares), self._data.log_forms
+        for log, words, numbers in zip(logs, inputs, types, strict=True):
+            log += sum(forms.get((word, not at), 0.0) for at, word in enumerate(words))
+            found = np.array([next(rows) if n == UNKNOWN else self._votes[n] for n in numbers])
+            yield Reading(log - math.log(len(self._samples)), found.reshape(-1, count), numbers)
 
-    def _types(self, words: Words) -> list[int]:
+    def _types(self, words: Words, fold: bool) -> list[int]:
         numbers = self._data.numbers
-        first = first_word(words) if self._settings.spelling.fold_capitals else ""
+        first = first_word(words) if fold and self._settings.spelling.fold_capitals else ""
         lower = numbers.get(first.lower(), UNKNOWN)
         return [numbers.get(word, lower if word == first else UNKNOWN) for word in words]
 
@@ -174,6 +182,13 @@ class ClassPosterior(Posterior):
             votes[np.arange(len(votes)), names[sample["classes"]]] += 1
         votes /= len(self._samples)
         return votes
+
+    @cached_property
+    def _pairs(self) -> Pairs:
+        """The training text's own tags, beside its words' likeliest classes."""
+        tokens, unread = self._data.text.tokens, self._data.unread
+        classes = self._votes.argmax(axis=1)[tokens[tokens < len(self._data.types)]]
+        return unread.paired(classes, self._names) if unread.names else Counter()
 
     @cached_property
     def _members(self) -> list[np.ndarray]:

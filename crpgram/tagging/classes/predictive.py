@@ -8,11 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from crpgram.crp.formulas import predictives
+from crpgram.crp.spelling import END, Spelling
 from crpgram.inference.model import Plain
-from crpgram.tagging.classes.data import Data, count_spellings, features_of
+from crpgram.tagging.classes.data import WORD_START, Data, count_spellings, features_of
 from crpgram.tagging.classes.settings import ClassSettings
 from crpgram.tagging.classes.state import ANY_WORD
 from crpgram.tagging.classes.transitions import first_restaurant
+from crpgram.tagging.endings import shape
 
 MATCHING_ROUNDS = 3
 UNSEEN = -1
@@ -57,17 +59,18 @@ class UnknownWords:
         self._data, self._letters = data, letters
         self._types = np.bincount(data.text.spellings.ravel())
         self._types[ANY_WORD] = len(data.types)
-        # The letters, one more that was never seen, and the start of the word.
-        self._log_letter = -math.log(len(set("".join(data.types).lower())) + 2)
+        self._spelling = Spelling(data.types, shape)
 
     def spell(self, word: str) -> tuple[list[int], float]:
         found = [
             self._data.features.get(own, UNSEEN) for own, _ in features_of(word, self._letters)
         ]
-        shape, *endings = found
+        of_shape, *endings = found
         known = [ANY_WORD, *(ending for ending in endings if ending != UNSEEN)]
-        log_rest = (len(word.lower()) + 2 - len(known)) * self._log_letter
-        for parent, is_new in ((ANY_WORD, shape == UNSEEN), (known[-1], UNSEEN in endings)):
+        drawn = (WORD_START + word.lower())[::-1][: len(known) - 1]
+        ending = [END if letter == WORD_START else letter for letter in drawn]
+        log_rest = self._spelling.log_prob(word, shape(word), ending)
+        for parent, is_new in ((ANY_WORD, of_shape == UNSEEN), (known[-1], UNSEEN in endings)):
             log_rest -= math.log(self._types[parent] + 1) if is_new else 0.0
         return found + [ANY_WORD] * (self._letters + 1 - len(found)), log_rest
 

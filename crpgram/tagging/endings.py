@@ -34,7 +34,7 @@ def _mark(letter: str) -> str:
     return "9" if letter.isdigit() else letter
 
 
-class Spelling:
+class Endings:
     def __init__(
         self, types: Sequence[tuple[str, int]], tags: int, suffix: int, concentration: float
     ) -> None:
