@@ -1,4 +1,4 @@
-"""Made-up text from a known source, and every short sentence, for the families that tag or parse."""
+"""Made-up text from a known source, and every short sentence, for taggers and parsers."""
 
 import itertools
 import random

@@ -105,7 +105,7 @@ class PcfgPosterior(Posterior):
         items = clean(test)[0].items if isinstance(test, Treebank) else test.items
         if not items:
             raise InputError("there are no words to evaluate on", test.source)
-        kept = np.flatnonzero([not is_trees or has_words(item) for item in test])
+        kept = [index for index, item in enumerate(test) if not is_trees or has_words(item)]
         logs, tallies = np.zeros(len(test)), defaultdict[str, Any](lambda: np.zeros(len(test), int))
         for index, item in zip(kept, items, strict=True):
             words, of_chains = input_of(item), None

@@ -72,7 +72,7 @@ class TaggerPosterior(Posterior):
     # Tagging
 
     def predict(self, inputs: Sequence[Words]) -> list[Answer]:
-        answers = []
+        answers: list[Answer] = []
         for words in inputs:
             unseen = [word for word in dict.fromkeys(words) if word not in self._lexicon.words]
             notes = [f"'{word}' was never seen, so its spelling stands in" for word in unseen]

@@ -17,7 +17,7 @@ from crpgram.tsg.grammar import FRAGMENT, Sample
 def check_data(saved: Plain) -> None:
     """Of what `Data.dump` gave."""
     labels, rules, nodes, starts, removed, log_rules, _ = saved
-    lists = [[] if isinstance(below, str) else below for _, below in rules]
+    lists: list[Plain] = [[] if isinstance(below, str) else below for _, below in rules]
     heads, arities = np.array([label for label, _ in rules]), np.array(list(map(len, lists)))
     within(heads, 0, len(labels), "labels")
     within([child for below in lists for child in below], 0, len(labels), "labels")

@@ -62,7 +62,7 @@ def test_sweeps_keep_the_joint_distribution_with_sampled_concentrations(rng):
     """Worlds are told by the story, and kept if their three sentences are short."""
     hyperprior = {"concentration": "gamma(2, 1)"}
     settings = SETTINGS | {"rules": hyperprior, "words": hyperprior}
-    model = catalog.make_model(catalog.choose("pcfg", "text", settings)[1])
+    model = catalog.make_model(catalog.choose("pcfg", settings)[1])
 
     def tell(alphas):
         draws = []

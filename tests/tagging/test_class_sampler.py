@@ -154,9 +154,7 @@ def test_lambda_follows_its_exact_posterior():
 @pytest.mark.parametrize("prior", ["fixed", "smoothed", "pitman-yor"])
 def test_the_log_joints_of_all_states_add_up_to_the_evidence(prior):
     """A state is the classes and the sizes of the tables. The chain meets all but the rarest."""
-    model = catalog.make_model(
-        catalog.choose("word-classes", "text", SETTINGS | {"prior": prior})[1]
-    )
+    model = catalog.make_model(catalog.choose("word-classes", SETTINGS | {"prior": prior})[1])
     found = defaultdict(dict)
     for state in sample_states(TEXT, "word-classes", 1500, prior=prior, settings=SETTINGS):
         sizes = tuple(map(tuple, crp.served(state.transitions)))
@@ -208,7 +206,7 @@ def test_geweke(rng):
     """Refusing a story for its length depends on the data alone, so it changes no posterior."""
     hyperpriors = {"concentration": "gamma(2, 2)", "discount": "beta(2, 2)"}
     settings = SETTINGS | {"order": 3, "transitions": hyperpriors, "words": hyperpriors}
-    model = catalog.make_model(catalog.choose("word-classes", "text", settings)[1])
+    model = catalog.make_model(catalog.choose("word-classes", settings)[1])
     features = np.array([(0, False, 1.0), (0, True, 0.7), (0, True, 0.3)], FEATURE)
 
     def forward(rng):

@@ -25,7 +25,7 @@ def settings(**changes):
 
 
 def model(**changes):
-    return catalog.make_model(catalog.choose("tsg-workbook", "treebank", settings(**changes))[1])
+    return catalog.make_model(catalog.choose("tsg-workbook", settings(**changes))[1])
 
 
 def walk(tree):

@@ -48,7 +48,7 @@ class ClassPosterior(Posterior):
         return {word: self._names[best[number]] for word, number in self._data.numbers.items()}
 
     def predict(self, inputs: Sequence[Words]) -> list[Answer]:
-        answers = []
+        answers: list[Answer] = []
         for words, (_, shares, types) in zip(inputs, self._read(inputs), strict=True):
             taggings = {self._named(tags): prob for tags, prob in _best_taggings(shares)}
             unseen = dict.fromkeys(w for w, own in zip(words, types, strict=True) if own == UNKNOWN)
