@@ -53,15 +53,6 @@ def read_corpus(source: str, options: Namespace) -> Corpus[Any]:
     return crpgram.read(source, **given)
 
 
-def explain_default_model(corpus: Corpus[Any], options: Namespace) -> None:
-    """Say so if pairs get another model than the usual one."""
-    from crpgram.catalog import default_model
-
-    is_customised = bool(read_settings(options)) or options.symbols is not None
-    if options.model is None and default_model(corpus, is_customised) == "terms":
-        say("the outputs are terms, so the model is 'terms'; to choose another, use --model")
-
-
 def add_set_option(parser: ArgumentParser, help: str = "change a setting of the model") -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=help)
 

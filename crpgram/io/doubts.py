@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 from crpgram.errors import InputError
@@ -19,10 +19,10 @@ from crpgram.io.corpus import Corpus, Pair, Tagged, TaggedText, Text, Treebank
 from crpgram.io.decoding import words
 from crpgram.io.dialects import without_extras
 from crpgram.io.notices import warn
+from crpgram.io.signs import SAMPLE, first_lines
 from crpgram.io.trees import format_tree
 from crpgram.io.wordlists import has_analyses, has_counts
 
-_SAMPLE = 200
 _TAGS = "one word and its tag a line, which --format conll reads"
 _NUMBERED = "numbered lines, whose numbers would be learned as words; remove them"
 _NUMBERS = "a word list with several numbers for each word; keep the count alone"
@@ -50,12 +50,7 @@ _NOT_A_TREE = re.compile(r"""\(\S+ ("\w[^"()]*"|/ \S+ :\w)| \(:[a-z]{3,} """)
 _SENTENCE_ENDS = {*".!?\u3002\u0964"}
 
 
-def first_lines(text: str, count: int = _SAMPLE) -> list[str]:
-    """The start of each of the first lines that are not blank."""
-    return [line[0][:2000].strip() for line in islice(re.finditer(r"\S[^\n]*", text), count)]
-
-
-def doubt(what: str, settled: str, corpus: Corpus[Any], index: int = 0) -> InputError:
+def _doubt(what: str, settled: str, corpus: Corpus[Any], index: int = 0) -> InputError:
     return corpus.error(index, f"this may be {what}. If not, {settled}")
 
 
@@ -63,11 +58,11 @@ def settled_text(corpus: Text, text: str) -> Corpus[Any]:
     """Raw text, unless its first lines show another layout."""
     lines, keep = first_lines(text), "--format text reads the lines as they stand"
     if vertical.likelihood(text):
-        raise doubt(_TAGS, keep, corpus)
+        raise _doubt(_TAGS, keep, corpus)
     for share, pattern, what in _LINE_SIGNS:
         found = [at for at, line in enumerate(lines) if re.match(pattern, line[:200])]
         if len(found) >= max(2, share * len(lines)):
-            raise doubt(what, keep, corpus, min(found[0], len(corpus) - 1))
+            raise _doubt(what, keep, corpus, min(found[0], len(corpus) - 1))
     return in_sentences(corpus, text)
 
 
@@ -98,24 +93,24 @@ def settled_counts(corpus: Text, text: str) -> Text:
     """A word list with counts, unless they merely number the lines."""
     counts = corpus.counts
     if counts[2:] and counts == tuple(range(1, len(counts) + 1)):
-        raise doubt(_NUMBERED, "--format counts reads them as counts", corpus)
+        raise _doubt(_NUMBERED, "--format counts reads them as counts", corpus)
     warn("read as a word list with counts; --format text reads numbers as words", corpus.source)
     return corpus
 
 
 def settled_trees(corpus: Treebank, text: str) -> Treebank:
     """A treebank, unless its brackets hold quoted strings or keywords, as Lisp's do."""
-    sample = corpus.items[:_SAMPLE]
+    sample = corpus.items[:SAMPLE]
     if 2 * sum(bool(_NOT_A_TREE.search(format_tree(tree))) for tree in sample) > len(sample):
         what = "records or logical forms, not parsed sentences; save pairs as TSV or JSON"
-        raise doubt(what, "--format trees reads them as trees", corpus)
+        raise _doubt(what, "--format trees reads them as trees", corpus)
     return without_extras(corpus)
 
 
 def check_pairs(corpus: Corpus[Pair], text: str) -> None:
     """Refuse a table of two columns with no header if it may be something else."""
     _check_first_row(corpus)
-    sample = [(" ".join(given), " ".join(meant)) for given, meant in corpus.items[:_SAMPLE]]
+    sample = [(" ".join(given), " ".join(meant)) for given, meant in corpus.items[:SAMPLE]]
     lines, inputs = ["\t".join(row)[:2000] for row in sample], [given for given, _ in sample]
     numbers = [int(given.rstrip(".)")) for given in inputs if re.fullmatch(r"\d{1,9}[.)]?", given)]
     if len(sample) < 3:
@@ -134,7 +129,7 @@ def check_pairs(corpus: Corpus[Pair], text: str) -> None:
         if has_analyses(lines):  # which are pairs too
             warn("read as pairs; --format analyses reads words and their morphs", corpus.source)
         return
-    raise doubt(found, "--columns 1,2 reads pairs", corpus)
+    raise _doubt(found, "--columns 1,2 reads pairs", corpus)
 
 
 def _check_first_row(corpus: Corpus[Pair]) -> None:
@@ -153,7 +148,7 @@ def _check_first_row(corpus: Corpus[Pair]) -> None:
     rows = Counter(word for item in rest for word in {*item.input, *item.output})
     sharing = sum(any(rows[word] > 1 for word in item.input + item.output) for item in rest)
     what = f"a header, which --columns '{','.join(cell[:30] for cell in cells)}' passes over"
-    error = doubt(what, "--columns 1,2 reads it as a pair", corpus)
+    error = _doubt(what, "--columns 1,2 reads it as a pair", corpus)
     if is_named or 2 * sharing > len(rest) > 2:
         raise error
     warn(f"read as a pair, but {error.cause}", error.source, error.line)

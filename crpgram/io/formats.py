@@ -1,49 +1,112 @@
-"""The file formats: from a text to a corpus."""
+"""The table of file formats: how each is recognised, and how it is read."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 from crpgram.errors import InputError, unknown
 from crpgram.io import doubts
 from crpgram.io.brackets import parse_trees
-from crpgram.io.broken import skipping, sound
 from crpgram.io.cells import DELIMITERS
 from crpgram.io.chat import parse_chat
-from crpgram.io.columns import TEXT_NAMES, Columns, plain
-from crpgram.io.corpus import Corpus, Instructions, Node, Pair, Text, Treebank
+from crpgram.io.columns import Columns
+from crpgram.io.corpus import Corpus
 from crpgram.io.dialects import with_traces_marked
-from crpgram.io.guessing import guess, guess_words, has_header, header_cells, suffix_format
 from crpgram.io.limits import MAX_ITEMS
 from crpgram.io.pairs import parse_in_out
 from crpgram.io.records import parse_json
 from crpgram.io.sentences import parse_conllu, parse_tagged, parse_text
+from crpgram.io.signs import Sample, Strength
 from crpgram.io.tables import parse_table
-from crpgram.io.trees import clean, leaves
-from crpgram.io.vertical import look_like_tags, parse_vertical
-from crpgram.io.wordlists import count_in, parse_analyses, parse_counts, parse_wordseg
+from crpgram.io.vertical import parse_vertical
+from crpgram.io.wordlists import parse_analyses, parse_counts, parse_wordseg
 
-_WITHOUT_COLUMNS: dict[str, Callable[[str, str], Corpus[Any]]] = {
-    "in-out": parse_in_out,
-    "tagged": parse_tagged,
-    "text": parse_text,
-    "chat": parse_chat,
-    "wordseg": parse_wordseg,
-    "counts": parse_counts,
-    "analyses": parse_analyses,
+
+@dataclass(frozen=True)
+class Format:
+    read: Callable[..., Corpus[Any]]
+    """From the text, the file's name and, if it `has_columns`, those asked for."""
+    signs: dict[Strength, Callable[[Sample], bool]] = field(default_factory=dict)
+    """A file is in the format of which it shows the strongest sign."""
+    suffixes: tuple[str, ...] = ()
+    has_columns: bool = False
+    settle: Callable[[Any, str], Corpus[Any]] | None = None
+    """Where the format was only guessed, this refuses or mends what reads as another layout."""
+    item_start: str = "\n"
+    """Counting these refuses a huge file before any of it is parsed."""
+
+
+TABLE = {
+    "in-out": Format(
+        parse_in_out,
+        {Strength.KEYWORDS: Sample.has_whole_pair, Strength.MARKED_LINES: Sample.has_pair_markers},
+    ),
+    "csv": Format(
+        partial(parse_table, delimiters=DELIMITERS),
+        {Strength.HEADER: Sample.has_header, Strength.SEPARATORS: Sample.has_separators},
+        (".csv",),
+        has_columns=True,
+    ),
+    "tsv": Format(
+        partial(parse_table, delimiters="\t"),
+        {Strength.TABS: Sample.has_tabs},
+        (".tsv",),
+        has_columns=True,
+    ),
+    "json": Format(
+        partial(parse_json, lines=False),
+        {Strength.SYNTAX: Sample.has_json},
+        (".json",),
+        has_columns=True,
+        item_start="{",
+    ),
+    "jsonl": Format(partial(parse_json, lines=True), {}, (".jsonl", ".ndjson"), has_columns=True),
+    "trees": Format(
+        lambda text, source: with_traces_marked(parse_trees(text, source), text),
+        {Strength.MARKED_LINES: Sample.opens_tree, Strength.SCATTERED_MARKS: Sample.has_brackets},
+        (".mrg", ".ptb", ".penn", ".psd", ".tree", ".trees"),
+        settle=doubts.settled_trees,
+        item_start="\n(",
+    ),
+    "tagged": Format(
+        parse_tagged,
+        {
+            Strength.MARKED_WORDS: Sample.has_slash_tags,
+            Strength.SCATTERED_MARKS: Sample.has_underscore_tags,
+        },
+        (".tagged",),
+        settle=doubts.in_sentences,
+    ),
+    "conllu": Format(
+        parse_conllu,
+        {Strength.MARKED_LINES: Sample.has_ten_fields},
+        (".conllu",),
+        has_columns=True,
+        item_start="\n1\t",
+    ),
+    "conll": Format(
+        parse_vertical,
+        {Strength.LAYOUT: Sample.has_word_a_line},
+        has_columns=True,
+        item_start="\n\n",
+    ),
+    "chat": Format(parse_chat, {Strength.KEYWORDS: Sample.has_tiers}, (".cha",), item_start="\n*"),
+    "wordseg": Format(parse_wordseg, {Strength.KEYWORDS: Sample.has_word_ends}),
+    "counts": Format(
+        parse_counts,
+        {Strength.LAYOUT: Sample.has_count_header, Strength.NUMBERS: Sample.has_counts},
+        settle=doubts.settled_counts,
+    ),
+    "analyses": Format(parse_analyses),  # they are pairs too, unless words were asked for
+    "text": Format(parse_text, {Strength.NONE: lambda sample: True}, settle=doubts.settled_text),
 }
-TABLES = ("csv", "tsv", "json", "jsonl")
-FORMATS = (*TABLES, "trees", "conllu", "conll", *_WITHOUT_COLUMNS, "words")
-_ITEM_STARTS = {"trees": "\n(", "json": "{", "conllu": "\n1\t", "conll": "\n\n", "chat": "\n*"}
-
-
-_SETTLE: dict[str, Callable[[Any, str], Corpus[Any]]] = {
-    "text": doubts.settled_text,
-    "tagged": doubts.in_sentences,
-    "counts": doubts.settled_counts,
-    "trees": doubts.settled_trees,
-}
+FORMATS = (*TABLE, "words")
+"""The values of the `format` option. The last takes the words of a file in any of the others."""
+OF_ROWS = ("csv", "tsv", "json", "jsonl")
 
 
 def check_format(format: str | None) -> None:
@@ -51,103 +114,17 @@ def check_format(format: str | None) -> None:
         raise unknown("format", format, FORMATS)
 
 
-def parse(text: str, source: str, format: str | None, columns: Columns) -> Corpus[Any]:
-    """The corpus in a text, in the given format or the one it seems to have."""
-    if format == "words":
-        return _words(text, source, columns)
-    if format:
-        return parse_as(text, source, format, columns)
-    return _as_guessed(text, source, guess(text, source, columns), columns)
-
-
-def _as_guessed(text: str, source: str, format: str, columns: Columns) -> Corpus[Any]:
-    try:
-        corpus = parse_as(text, source, format, columns)
-    except InputError as error:
-        if format in ("in-out", "text", suffix_format(source)) or "--" in error.cause:
-            raise
-        cause = f"{error.cause} (read as {format}; the 'format' option names another)"
-        raise InputError(cause, error.source or source, error.line) from None
-    return _SETTLE[format](corpus, text) if corpus and format in _SETTLE else corpus
+def suffix_of(name: str) -> str:
+    return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
 def parse_as(text: str, source: str, format: str, columns: Columns) -> Corpus[Any]:
-    # Counting the lines that can start an item refuses a huge file before any is parsed.
-    if text.count(_ITEM_STARTS.get(format, "\n")) > MAX_ITEMS:
+    """The corpus in a text of a known format."""
+    entry = TABLE[format]
+    if text.count(entry.item_start) > MAX_ITEMS:
         raise InputError(f"more than the limit of {MAX_ITEMS:,} items", source)
-    if format in ("csv", "tsv"):
-        return parse_table(text, source, columns, DELIMITERS if format == "csv" else "\t")
-    if format in ("json", "jsonl"):
-        return parse_json(text, source, columns, lines=format == "jsonl")
-    if format in ("conllu", "conll"):
-        return (parse_conllu if format == "conllu" else parse_vertical)(text, source, columns)
+    if entry.has_columns:
+        return entry.read(text, source, columns)
     if columns:
         raise InputError(f"the 'columns' option does not apply to the {format} format", source)
-    if format == "trees":
-        return with_traces_marked(parse_trees(text, source), text)
-    return _WITHOUT_COLUMNS[format](text, source)
-
-
-def _words(text: str, source: str, columns: Columns) -> Text:
-    """The words of a file in any layout, and otherwise its lines."""
-    format = guess_words(text, source, columns)
-    if format == "conllu":
-        columns = ("form",)
-    elif not columns and format in TABLES:
-        named = [cell for cell in header_cells(text) if plain(cell) in TEXT_NAMES]
-        columns = tuple(named) if len(named) == 1 else ()
-    if not (columns or suffix_format(source) or _is_more_than_chance(text, format)):
-        format = "text"
-    corpus = _as_guessed(text, source, format, columns)
-    if isinstance(corpus, Instructions) and not columns:
-        cause = (
-            "these are pairs; --columns 1 reads the first side, --format analyses reads words "
-            "with their morphs, and --format text reads whole lines"
-        )
-        raise corpus.error(0, cause) if corpus else InputError(cause, source)
-    return as_text(corpus)
-
-
-def _is_more_than_chance(text: str, format: str) -> bool:
-    """Raw strings may merely look like trees, tags, records or cells."""
-    if format == "csv":
-        return has_header(doubts.first_lines(text))
-    if format == "json":
-        return '"' in text[:100]
-    if format == "in-out":
-        return "out:" in text[:10_000].lower()
-    return format not in ("tagged", "trees") or is_marked_up(text, format)
-
-
-def is_marked_up(text: str, format: str) -> bool:
-    """Whether the tags or brackets of the first items are more than chance, as in `and/or`."""
-    with skipping() as faults:
-        first = parse_as(text[:50_000], "", format, ()).items
-    if len(faults) > len(first):
-        return False
-    if format == "tagged":
-        return look_like_tags([tag for sentence in first for tag in sentence.tags])
-    return any(isinstance(child, Node) for tree in first for child in tree.children)
-
-
-def as_text(corpus: Corpus[Any]) -> Text:
-    """The words of tagged text or trees. Of two columns, the second holds counts."""
-    if isinstance(corpus, Text):
-        return corpus
-    counts: tuple[int, ...] = ()
-    if isinstance(corpus, Treebank):
-        corpus = clean(corpus)[0]
-    elif isinstance(corpus, Instructions):
-        rows = zip(corpus.lines or [None] * len(corpus), enumerate(corpus), strict=True)
-        counted = dict(entry for _, entry in sound(rows, _count, corpus.source))
-        corpus, counts = corpus.select(counted), tuple(counted.values())
-    items = tuple(leaves(item) if isinstance(item, Node) else item[0] for item in corpus)
-    return Text(items, corpus.source, lines=corpus.lines, parts=corpus.parts, counts=counts)
-
-
-def _count(row: tuple[int, Pair]) -> tuple[int, int]:
-    try:
-        return row[0], count_in(" ".join(row[1].output))
-    except InputError as error:
-        advice = "for text alone, give the 'columns' option one column"
-        raise InputError(f"{error.cause}; {advice}") from None
+    return entry.read(text, source)

@@ -1,4 +1,4 @@
-"""How to tell which format a text is in.
+"""Reading a text whose format was not named.
 
 A guess leans towards the strict formats, so that a damaged file gets that format's error and does
 not pass for raw text.
@@ -6,180 +6,141 @@ not pass for raw text.
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Sequence
-from pathlib import PurePath
+from typing import Any
 
 from crpgram.errors import InputError
-from crpgram.io import chat, vertical
-from crpgram.io.brackets import COMMENT
-from crpgram.io.columns import Columns, implied, is_header
-from crpgram.io.doubts import first_lines
-from crpgram.io.pairs import IN, OUT, SECTION
-from crpgram.io.sentences import tagged_share
-from crpgram.io.wordlists import WORD_END, has_analyses, has_count_header, has_counts
-
-SUFFIXES = {
-    **{f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "conllu", "tagged")},
-    **dict.fromkeys((".mrg", ".ptb", ".penn", ".psd", ".tree", ".trees"), "trees"),
-    ".ndjson": "jsonl",
-}
-
-_JSON = re.compile(r"""\{\s*(["'}]|\w+\s*:|$)|\[\s*(["'\[\]{]|$)""")
-_CONLLU = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){6}|\d+(\s+\S+){8}\s+(_|\S+=\S+)$")
-_OPENS_TREE = re.compile(r"\(\s*[^\s()]*\s*(\(|$)|\([^()]*\)?$|\([^()]*\)\s*[()]")
-_NESTED = re.compile(r"\([^\s()]+\s+[^\s()]+\s*\)\s*[()]")
-_TIGHT_DELIMITER = re.compile(r'[,;|](?!\s|\d{3}\b|$)|"[,;]')
-ARROW = re.compile(r"\s(->|=>?|\u2192|\|\|\|)\s")
-_XML_START = re.compile(r"<\?xml|<!doctype|<html", re.IGNORECASE)
-_XML_LINE = re.compile(r"""<[\w:.-]+\s+[\w:.-]+=["']|</?[\w:.-]+\s*/?>$""")
-_VERTICAL_SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
+from crpgram.io.broken import skipping, sound
+from crpgram.io.columns import TEXT_NAMES, Columns, plain
+from crpgram.io.corpus import Corpus, Instructions, Node, Pair, Text, Treebank
+from crpgram.io.decoding import line_at
+from crpgram.io.formats import OF_ROWS, TABLE, parse_as, suffix_of
+from crpgram.io.signs import Sample, Strength, cells, first_lines
+from crpgram.io.trees import clean, leaves
+from crpgram.io.vertical import look_like_tags
+from crpgram.io.wordlists import count_in, has_analyses, has_counts
 
 
 def suffix_format(name: str) -> str | None:
     """The format that a file's name declares."""
-    return SUFFIXES.get(_suffix(name))
+    suffix = suffix_of(name)
+    return next((format for format, entry in TABLE.items() if suffix in entry.suffixes), None)
 
 
-def _suffix(name: str) -> str:
-    return PurePath(name.lower().removesuffix(".gz")).suffix
-
-
-def guess(text: str, source: str, columns: Columns = ()) -> str:
-    """The format of a text, from its first lines and its file's name."""
-    sample = first_lines(text, 1000)
-    lines = [line for line in sample if not COMMENT.match(line)][:200] or sample
-    declared = suffix_format(source)
-    if not lines:
+def guess(text: str, source: str, columns: Columns = (), *, wants_words: bool = False) -> str:
+    """The format of which a text, or its file's name, shows the strongest sign."""
+    sample, declared = Sample(text, suffix_of(source), columns), suffix_format(source)
+    if not sample.lines or declared in ("json", "jsonl", "trees", "conllu"):
         return declared or "text"
-
-    def most(test: Callable[[str], object]) -> bool:
-        return _most(lines, test)
-
-    if any(SECTION.fullmatch(line) or (IN.match(line) and OUT.search(line)) for line in lines):
-        return "in-out"
-    if found := _marked_format(text, source, lines, columns):
-        return found
-    if declared == "tsv" and not any("\t" in line for line in lines):
-        return "csv"
-    if declared:
-        return declared
-    if _JSON.match(lines[0]) or most(lambda line: line.startswith('{"')):
-        return "json"
-    if any(_is_header(line, columns) for line in lines[:20]) or _names_tags(lines[0]):
-        return "csv"
-    if most(_CONLLU.match):
-        return "conllu"
-    if most(lambda line: IN.match(line) or OUT.search(line)):
-        return "in-out"
-    if _OPENS_TREE.match(lines[0]) and not lines[0].startswith(("(/", "(_")):
-        return "trees"
-    _refuse_xml(sample[:200], text, source)
-    tokens = [token for line in sample[:200] for token in line.split()]
-    is_tagged = tagged_share(tokens, "/") >= 0.5
-    if is_tagged and not all("\t" in line and "/" not in line.split()[0] for line in lines):
-        return "tagged"
-    if most(lambda line: "\t" in line):
-        return "tsv"
-    if _has_underscore_tags([token for line in lines for token in line.split()]):
-        return "tagged"
-    if most(lambda line: _NESTED.search(line) or _OPENS_TREE.match(line)):
-        return "trees"
-    if columns or most(_TIGHT_DELIMITER.search):
-        return "csv"
-    spaced_header = len(lines[0].split()) == 2 and is_header(lines[0].split())
-    if spaced_header or most(ARROW.search) or (len(lines) > 2 and most(_is_two_cells)):
-        cause = (
-            "these lines could be pairs or raw text; write pairs as 'IN: ... OUT: ...', "
-            "or name the format (csv or text) with the 'format' option"
-        )
-        raise InputError(cause, source, _first_line_number(text))
-    return "counts" if has_counts(lines) else "text"
-
-
-def guess_words(text: str, source: str, columns: Columns) -> str:
-    """The format of a text that should hold raw strings. Those may look like anything."""
-    lines = first_lines(text)
-    if not lines or columns:
-        return guess(text, source, columns)
-    if has_analyses(lines):
+    if declared == "tsv" and not any("\t" in line for line in sample.lines):
+        declared = "csv"
+    is_list = wants_words and not columns
+    if is_list and has_analyses(sample.top[:200]):
         return "analyses"
-    try:
-        found = guess(text, source)
-    except InputError:
-        _refuse_xml(lines, text, source)
-        found = "text"
-    if found not in ("conll", "wordseg") and has_counts(lines):
-        return "counts"
-    return found
-
-
-def _marked_format(text: str, source: str, lines: list[str], columns: Columns) -> str | None:
-    """A format whose marks count for more than a file's name."""
-    declared = suffix_format(source)
-    if declared not in (None, "csv", "tsv", "tagged"):
-        return None
-    if _most(lines, lambda line: WORD_END in line):
-        return "wordseg"
-    is_chat = _most(lines, chat.TIER.match) and any(map(chat.SPEAKER.match, lines))
-    if not columns and (is_chat or lines[0] in ("@UTF8", "@Begin")):
-        return "chat"
-    if _most(lines, _CONLLU.match) or any(_is_header(line, ()) for line in lines[:20]):
-        return None
-    if not columns and has_count_header(lines):
-        return "counts"
-    found = vertical.likelihood(text)
-    if found == "sure" or (found and _suffix(source) in _VERTICAL_SUFFIXES):
-        return "conll"
-    return None
-
-
-def _most(lines: Sequence[str], test: Callable[[str], object]) -> bool:
-    return 2 * sum(bool(test(line)) for line in lines) >= len(lines)
-
-
-def _refuse_xml(lines: list[str], text: str, source: str) -> None:
-    if _XML_START.match(lines[0]) or (_most(lines, _XML_LINE.match) and "</" in text):
+    for strength in reversed(Strength):
+        signs = {name: entry.signs.get(strength) for name, entry in TABLE.items()}
+        found = [name for name, sign in signs.items() if sign and sign(sample)]
+        if found := found or ([declared] if declared and strength == Strength.SUFFIX else []):
+            break
+    if strength < Strength.MARKED_LINES and sample.has_xml():
         cause = (
             "the file is XML or HTML; export it as bracketed trees, CoNLL-U or plain text, "
             "or name the format 'text' to read its marks as words"
         )
-        raise InputError(cause, source, _first_line_number(text))
+    elif is_list and strength < Strength.LAYOUT and has_counts(sample.top[:200]):
+        return "counts"
+    elif found[1:]:
+        cause = f"the format could be {' or '.join(found)}; name it with the 'format' option"
+    elif strength <= Strength.NUMBERS and not wants_words and sample.has_two_sides():
+        cause = (
+            "these lines could be pairs or raw text; write pairs as 'IN: ... OUT: ...', "
+            "or name the format (csv or text) with the 'format' option"
+        )
+    else:
+        return found[0]
+    raise InputError(cause, source, line_at(text, len(text) - len(text.lstrip())))
 
 
-def _first_line_number(text: str) -> int:
-    return text.count("\n", 0, len(text) - len(text.lstrip())) + 1
+def parse(text: str, source: str, format: str | None, columns: Columns) -> Corpus[Any]:
+    """The corpus in a text, in the given format or the one it seems to have."""
+    if format == "words":
+        return _words(text, source, columns)
+    if format:
+        return parse_as(text, source, format, columns)
+    return _as_guessed(text, source, guess(text, source, columns), columns)
 
 
-def _has_underscore_tags(tokens: list[str]) -> bool:
-    """Symbols such as `I_JUMP` differ from `jump_VB` in having more endings than beginnings."""
-    parts = [part for token in tokens if all(part := token.rpartition("_"))]
-    words, tags = {word for word, _, _ in parts}, [tag for _, _, tag in parts]
-    if len(parts) < 0.8 * len(tokens) or len(words) < len(set(tags)):
+def _as_guessed(text: str, source: str, format: str, columns: Columns) -> Corpus[Any]:
+    try:
+        corpus = parse_as(text, source, format, columns)
+    except InputError as error:
+        if format in ("in-out", "text", suffix_format(source)) or "--" in error.cause:
+            raise
+        cause = f"{error.cause} (read as {format}; the 'format' option names another)"
+        raise InputError(cause, error.source or source, error.line) from None
+    settle = TABLE[format].settle
+    return settle(corpus, text) if settle and corpus else corpus
+
+
+def _words(text: str, source: str, columns: Columns) -> Text:
+    """The words of a file in any layout, and otherwise its lines."""
+    format = guess(text, source, columns, wants_words=True)
+    if format == "conllu":
+        columns = ("form",)
+    elif not columns and format in OF_ROWS:
+        named = [cell for cell in cells("".join(first_lines(text, 1))) if plain(cell) in TEXT_NAMES]
+        columns = tuple(named) if len(named) == 1 else ()
+    if not (columns or suffix_format(source) or _is_more_than_chance(text, format)):
+        format = "text"
+    corpus = _as_guessed(text, source, format, columns)
+    if isinstance(corpus, Instructions) and not columns:
+        cause = (
+            "these are pairs; --columns 1 reads the first side, --format analyses reads words "
+            "with their morphs, and --format text reads whole lines"
+        )
+        raise corpus.error(0, cause) if corpus else InputError(cause, source)
+    return as_text(corpus)
+
+
+def _is_more_than_chance(text: str, format: str) -> bool:
+    """Raw strings may merely look like trees, tags, records or cells."""
+    if format == "csv":
+        return Sample(text).has_header()
+    if format == "json":
+        return '"' in text[:100]
+    if format == "in-out":
+        return "out:" in text[:10_000].lower()
+    return format not in ("tagged", "trees") or is_marked_up(text, format)
+
+
+def is_marked_up(text: str, format: str) -> bool:
+    """Whether the tags or brackets of the first items are more than chance, as in `and/or`."""
+    with skipping() as faults:
+        first = parse_as(text[:50_000], "", format, ()).items
+    if len(faults) > len(first):
         return False
-    return vertical.look_like_tags(tags) and not all(map(str.isupper, words))
+    if format == "tagged":
+        return look_like_tags([tag for sentence in first for tag in sentence.tags])
+    return any(isinstance(child, Node) for tree in first for child in tree.children)
 
 
-def _cells(line: str) -> list[str]:
-    return re.split(r"[\t,;|]", line.replace('"', ""))
+def as_text(corpus: Corpus[Any]) -> Text:
+    """The words of tagged text or trees. Of two columns, the second holds counts."""
+    if isinstance(corpus, Text):
+        return corpus
+    counts: tuple[int, ...] = ()
+    if isinstance(corpus, Treebank):
+        corpus = clean(corpus)[0]
+    elif isinstance(corpus, Instructions):
+        rows = zip(corpus.lines or [None] * len(corpus), enumerate(corpus), strict=True)
+        counted = dict(entry for _, entry in sound(rows, _count, corpus.source))
+        corpus, counts = corpus.select(counted), tuple(counted.values())
+    items = tuple(leaves(item) if isinstance(item, Node) else item[0] for item in corpus)
+    return Text(items, corpus.source, lines=corpus.lines, parts=corpus.parts, counts=counts)
 
 
-def header_cells(text: str) -> list[str]:
-    """The cells of the first line, if it is a table's."""
-    return [cell for line in first_lines(text, 1) for cell in _cells(line)]
-
-
-def has_header(lines: list[str]) -> bool:
-    return any(_is_header(line, ()) for line in lines[:20]) or _names_tags(lines[0])
-
-
-def _is_header(line: str, columns: Columns) -> bool:
-    return is_header(_cells(line), columns)
-
-
-def _names_tags(line: str) -> bool:
-    return len(implied(_cells(line))) == 2
-
-
-def _is_two_cells(line: str) -> bool:
-    return (line.count(",") == 1 or line.count(";") == 1) and not line.endswith(tuple('.!?,;"'))
+def _count(row: tuple[int, Pair]) -> tuple[int, int]:
+    try:
+        return row[0], count_in(" ".join(row[1].output))
+    except InputError as error:
+        advice = "for text alone, give the 'columns' option one column"
+        raise InputError(f"{error.cause}; {advice}") from None

@@ -21,7 +21,7 @@ from crpgram.io.corpus import (
     Words,
 )
 from crpgram.io.decoding import decode, excerpt, words
-from crpgram.io.formats import as_text, parse
+from crpgram.io.guessing import as_text, parse
 from crpgram.io.limits import MAX_ITEMS
 from crpgram.io.records import from_records
 from crpgram.io.trees import from_nltk, is_tree

@@ -11,10 +11,10 @@ from crpgram.io.broken import TooLongError, skipping
 from crpgram.io.columns import INPUT_NAMES, TEXT_NAMES, Columns, as_columns, plain, positions
 from crpgram.io.corpus import Corpus, Episodes, Instructions, Words
 from crpgram.io.decoding import STANDARD_INPUT, numbered_lines, read_text, words
-from crpgram.io.doubts import first_lines
-from crpgram.io.formats import TABLES, as_text, check_format, is_marked_up, parse_as
-from crpgram.io.guessing import ARROW, guess, guess_words, has_header, header_cells, suffix_format
+from crpgram.io.formats import OF_ROWS, check_format, parse_as
+from crpgram.io.guessing import as_text, guess, is_marked_up, suffix_format
 from crpgram.io.notices import gathered, warn
+from crpgram.io.signs import ARROW, Sample, cells, first_lines
 
 _PENN = dict(zip("()[]{}", ("-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"), strict=True))
 _OTHER_SPELLING = _PENN | {name: bracket for bracket, name in _PENN.items()}
@@ -89,12 +89,12 @@ def _layout(text: str, source: str, trained: Corpus[Any], has_tags: bool, column
     of_pairs = isinstance(trained, Instructions | Episodes)
     lines, declared = first_lines(text), suffix_format(source)
     try:
-        format = (guess if of_pairs else guess_words)(text, source, columns)
+        format = guess(text, source, columns, wants_words=not of_pairs)
     except InputError:
         if of_pairs and all(ARROW.search(line) for line in lines) and not _holds(trained, ARROW):
             raise
         format = "csv"
-    if declared or columns or has_header(lines):
+    if declared or columns or Sample(text).has_header():
         return format
     if format == "csv":
         is_table = of_pairs and all(map(_SEPARATOR.search, lines))
@@ -114,11 +114,11 @@ def _holds(trained: Corpus[Any], mark: re.Pattern[str]) -> bool:
 
 def _likely_columns(text: str, format: str, trained: Corpus[Any]) -> list[Columns]:
     """Those of the training corpus, the usual ones, or the inputs' alone."""
-    if format not in TABLES:
+    if format not in OF_ROWS:
         return [("form",) * (format == "conllu")]
     then = tuple(trained.options.get("columns", ()))
-    cells = re.split(r'[\t,;|:"{}\n]', text.lstrip()[:2000])
-    top = cells if format.startswith("json") else header_cells(text)
+    keys = re.findall(r'"([^"]+)"\s*:', text[:2000])
+    top = keys if format.startswith("json") else cells(first_lines(text, 1)[0])
     named = [(cell,) for cell in top if plain(cell) in INPUT_NAMES | TEXT_NAMES][:1]
     lone = [] if positions(then) else [then[:1]]
     return list(dict.fromkeys([then, (), *lone, *named]))

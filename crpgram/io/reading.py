@@ -20,8 +20,8 @@ from crpgram.io.columns import Columns, as_columns
 from crpgram.io.corpus import Corpus, Instructions
 from crpgram.io.decoding import STANDARD_INPUT, collector_paused, decode, read_text
 from crpgram.io.folders import corpus_files, files_in, joined
-from crpgram.io.formats import check_format, parse
-from crpgram.io.guessing import suffix_format
+from crpgram.io.formats import check_format
+from crpgram.io.guessing import parse, suffix_format
 from crpgram.io.limits import MAX_BYTES, MAX_ITEMS
 from crpgram.io.notices import gathered
 from crpgram.io.objects import SOURCE, from_objects

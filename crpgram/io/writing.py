@@ -29,7 +29,7 @@ from crpgram.io.corpus import (
     Words,
 )
 from crpgram.io.decoding import decode
-from crpgram.io.formats import parse
+from crpgram.io.formats import parse_as
 from crpgram.io.guessing import suffix_format
 from crpgram.io.trees import TRACE, format_tree, tagged_leaves
 
@@ -204,7 +204,7 @@ def write(corpus: Corpus[Any], path: str | os.PathLike[str]) -> None:
     data = _formatted(corpus, format).encode()
     try:
         with warnings.catch_warnings(action="ignore", category=CrpgramWarning):
-            faithful = parse(decode(data, name), name, format, ()) == corpus
+            faithful = parse_as(decode(data, name), name, format, ()) == corpus
     except InputError:
         faithful = False
     if not faithful:
