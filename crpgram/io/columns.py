@@ -73,7 +73,7 @@ def implied(header: Sequence[str]) -> Columns:
     tags = [found[name] for name in TAG_NAMES if name in found]
     if tokens and tags:
         return tokens[0], tags[0]
-    rest = found.keys() - {"id", "index", "idx"}
+    rest = found.keys() - {"id", "index", "idx", "split"}
     is_text = len(rest) == 1 and rest <= TEXT_NAMES
     return tuple(found[name] for name in rest) if is_text else ()
 

@@ -27,6 +27,7 @@ _TAGS = "one word and its tag a line, which --format conll reads"
 _NUMBERED = "numbered lines, whose numbers would be learned as words; remove them"
 _NUMBERS = "a word list with several numbers for each word; keep the count alone"
 _SPEAKERS = "a transcript, which --format chat reads without its speakers"
+_ENUMERATED = r"[(\[]?\d[\d.:]*[a-z]?[.):\]](\s+\S|[^\s\d])"
 _LINE_SIGNS = [
     # The least share of the lines that must start so, and what they would then be.
     (0.2, r"\d\d:\d\d[\d:.,]* --> ", "subtitles, whose times would be learned as words"),
@@ -40,13 +41,16 @@ _LINE_SIGNS = [
     (0.8, r"\S+_\S+( \S+_\S+)+$", "words with tags, which --format tagged reads"),
     (0.8, r"(\d\S*\s+)?[^\s\d]+(\s+\d[\d.,%]*){2,}$", _NUMBERS),
     (0.8, r"\d+\s+[^\W\d]{2,}\s+\d+$", _NUMBERS),
-    (0.5, r"[(\[]?\d[\d.:]*[a-z]?[.):\]](\s+\S|[^\s\d])", _NUMBERED),
+    (0.8, r"[^\W\d]{2,}(\s*[:=]\s*\d+|\s*\(\d+\))$", "a word list; put a tab before each count"),
+    (0.5, _ENUMERATED, _NUMBERED),
+    (0.8, r"(\(?[a-z][.)]|[-\u2022])\s+\w", "a list, whose bullets would be learned as words"),
+    (0.8, r"\*?[A-Z]{3}:\w|[\[<(][A-Z]\w*[\]>)]\s", "a transcript; write speakers as 'MOT: '"),
     (0.8, r"\S*\d\S*\s+\D{2,}$", _NUMBERED),
     (0.2, r".*\S\t", "a table, of which --columns picks one column or two"),
     (0.5, r".*\S   +\S", "aligned columns; separate them with tabs"),
     (0.5, r"(<\w+>).*<(?!/s>)/\w+>$", "XML, whose marks would be learned as words"),
 ]
-_NOT_A_TREE = re.compile(r"""\(\S+ ("\w[^"()]*"|/ \S+ :\w)| \(:[a-z]{3,} """)
+_NOT_A_TREE = re.compile(r"""\(\S+ ("\w[^"()]*"|/ \S+ :\w)| \(:[a-z]{3,} |^\(example \(""")
 _SENTENCE_ENDS = {*".!?\u3002\u0964"}
 
 
@@ -98,6 +102,14 @@ def settled_counts(corpus: Text, text: str) -> Text:
     return corpus
 
 
+def settled_analyses(corpus: Text, text: str) -> Text:
+    """Gold analyses, unless the first is a header: two names, of which neither is cut."""
+    if corpus.analyses[0][0] != corpus.items[0] and not corpus.analyses[0][0][1:]:
+        what = "a header; name the columns 'word' and 'morphs'"
+        raise _doubt(what, "--format analyses reads it as a word", corpus)
+    return corpus
+
+
 def settled_trees(corpus: Treebank, text: str) -> Treebank:
     """A treebank, unless its brackets hold quoted strings or keywords, as Lisp's do."""
     sample = corpus.items[:SAMPLE]
@@ -121,6 +133,8 @@ def check_pairs(corpus: Corpus[Pair], text: str) -> None:
         found = "a word list with counts, which --format counts reads"
     elif len(numbers) == len(inputs) and numbers == sorted(set(numbers)):
         found = "numbered sentences, which --columns 2 reads"
+    elif all(re.match(_ENUMERATED, given) for given in inputs):
+        found = _NUMBERED
     elif len(set(inputs)) < len(inputs) and all(
         re.fullmatch(rf"{chat.NAME}|[A-Z]{{3}}", given) for given in inputs
     ):

@@ -92,19 +92,21 @@ def _words(text: str, source: str, columns: Columns) -> Text:
     if not (columns or suffix_format(source) or _is_more_than_chance(text, format)):
         format = "text"
     corpus = _as_guessed(text, source, format, columns)
-    if isinstance(corpus, Instructions) and not columns:
+    if isinstance(corpus, Instructions) and corpus and not columns:
         cause = (
             "these are pairs; --columns 1 reads the first side, --format analyses reads words "
             "with their morphs, and --format text reads whole lines"
         )
-        raise corpus.error(0, cause) if corpus else InputError(cause, source)
+        raise corpus.error(0, cause)
     return as_text(corpus)
 
 
 def _is_more_than_chance(text: str, format: str) -> bool:
     """Raw strings may merely look like trees, tags, records or cells."""
     if format == "csv":
-        return Sample(text).has_header()
+        sample = Sample(text)
+        widths = {len(cells(line)) for line in sample.lines}
+        return sample.has_header() or (len(widths) == 1 and len(sample.lines) > 1)
     if format == "json":
         return '"' in text[:100]
     if format == "in-out":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 from typing import Any
@@ -16,11 +17,13 @@ _ROLES = {
     "test": "(?:dev)?test(?:ing)?|tst|eval(?:uation)?|h[eo]ld[-_ ]?out",
 }
 _PART = re.compile(rf"(?<![^\W\d_])({'|'.join(_ROLES.values())})(?:s|set|data|[ab])?(?![^\W\d_])")
+_LOOSE_NAMES = {"set", "subset", "dataset", "part", "fold", "phase", "stage", "group"}
 _COLUMN = re.compile(r"(.*[._ -]|data)?(split|partition)s?([_ ](name|id))?|is[_ ]?(train|test)")
 
 
 def is_part(name: object) -> bool:
-    return isinstance(name, str) and bool(_PART.match(name.strip().lower())) and len(name) < 20
+    """Whether a key or a cell is such as `train` or `test_2`."""
+    return isinstance(name, str) and len(name.split()) == 1 and bool(_PART.match(of_cell(name)))
 
 
 def of_files(paths: Sequence[str]) -> list[str]:
@@ -33,17 +36,19 @@ def of_files(paths: Sequence[str]) -> list[str]:
 def split_column(columns: dict[Any, tuple[str, list[Any]]]) -> Any:
     """The key of the column that gives the parts, if any. Each has a name and its first cells."""
     named = [key for key, (name, _) in columns.items() if _COLUMN.fullmatch(name.strip().lower())]
-    filled = {key: list(filter(None, cells)) for key, (_, cells) in columns.items()}
     of_parts = [
         key
-        for key, cells in filled.items()
-        if cells and all(is_part(cell) and " " not in cell.strip() for cell in cells)
+        for key, (name, cells) in columns.items()
+        if any(map(is_part, cells))
+        and (of_cell(name) in _LOOSE_NAMES or all(map(is_part, filter(None, cells))))
     ]
     return next(iter([key for key in named if key in of_parts] or of_parts or named), None)
 
 
 def of_cell(cell: object) -> str:
-    return ("" if cell is None else str(cell)).strip().lower() or UNNAMED
+    """A part's name, without the case and stray signs that would hide a row from `split`."""
+    name = unicodedata.normalize("NFKC", "" if cell is None else str(cell))
+    return name.strip().strip(".,;").lower() or UNNAMED
 
 
 def meant(split: str, parts: Collection[str], source: str) -> set[str]:

@@ -101,6 +101,8 @@ def read_like(trained: Corpus[Any], source: Any, **given: Any) -> Corpus[Any]:
     exact = replace(alike, format=plain.format or then.get("format"))
     # Any file passes for text, but a run on text may be tested on tags or trees.
     attempts = [alike, plain, exact] if exact.format in ("text", "words") else [exact, alike, plain]
+    if plain.format == "words" and trained.kind == "text":
+        attempts.append(replace(alike, format=then.get("format", "words")))
     source = list(islice(source, MAX_ITEMS + 1)) if isinstance(source, Iterator) else source
     errors = []
     for options in dict.fromkeys(attempts):

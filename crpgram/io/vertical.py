@@ -11,7 +11,9 @@ from itertools import islice
 
 from crpgram.errors import InputError
 from crpgram.io import columns as names
+from crpgram.io import parts
 from crpgram.io.broken import sound, too_long
+from crpgram.io.cells import Line, split_column
 from crpgram.io.columns import Columns
 from crpgram.io.corpus import Tagged, TaggedText, Text
 from crpgram.io.decoding import excerpt, unquoted
@@ -78,7 +80,10 @@ def parse_vertical(text: str, source: str, columns: Columns) -> TaggedText | Tex
     except InputError as error:
         raise InputError(error.cause, source, top) from None
 
-    def sentence(block: list[_Row]) -> Tagged | None:
+    body = [Line(*row) for block in sample for row in block][has_header:]
+    split = split_column(first[:width] if has_header else [""] * width, body, (word_at, tag_at))
+
+    def sentence(block: list[_Row]) -> tuple[Tagged, str] | None:
         rows = [
             (number, cells)
             for number, cells in block
@@ -91,13 +96,15 @@ def parse_vertical(text: str, source: str, columns: Columns) -> TaggedText | Tex
                 cause = f"expected {width} cells, with a word and its tag, not {found}"
                 raise InputError(cause, source, number)
         check_length(forms := _column(rows, word_at))
-        return Tagged(forms, _column(rows, tag_at)) if rows else None
+        part = parts.of_cell(rows[0][1][split]) if rows and split is not None else ""
+        return (Tagged(forms, _column(rows, tag_at)), part) if rows else None
 
-    blocks = ((block[0][0], block) for block in _blocks(lines))
-    found = dict(sound(blocks, sentence, source))
+    found = dict(sound(((block[0][0], block) for block in _blocks(lines)), sentence, source))
+    items, starts = tuple(item for item, _ in found.values()), tuple(found)
+    named = tuple(part for _, part in found.values() if part)
     if word_at == tag_at:
-        return Text(tuple(item.words for item in found.values()), source, lines=tuple(found))
-    return TaggedText(tuple(found.values()), source, lines=tuple(found))
+        return Text(tuple(item.words for item in items), source, lines=starts, parts=named)
+    return TaggedText(items, source, lines=starts, parts=named)
 
 
 def check_length(forms: Sequence[str]) -> None:

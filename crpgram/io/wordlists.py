@@ -24,6 +24,7 @@ _WORD_NAMES = {"word", "words", "form", "wordform", "type", "token"}
 _ANALYSIS_NAMES = {"analysis", "analyses", "morphs", "morphemes", "segments", "segmentation"}
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?")
 _SPACED = re.compile(rf"{_NUMBER.pattern}\s+\S+|\S*[^\s,;]\s+{_NUMBER.pattern}|[^\s,;|]+")
+_AFTER_WORD = re.compile(r":?\s+")
 _LABEL = re.compile(r"(?<=\S)[:/]\S+")
 _CUT = re.compile(r"[-+|=\xb7]")
 _COUNT = re.compile(r"(\d{1,19}|\d{1,3}(?:[,'\s]\d{3}){1,5})(?:[.,]0{1,2})?")
@@ -48,12 +49,12 @@ def _phones(line: str) -> tuple[Words, ...] | None:
 def _cells(text: str, source: str) -> list[Line]:
     """The cells of each line, between tabs, a spreadsheet's separators, or else spaces."""
     lines = [line.strip() for line in text[:20_000].split("\n") if line.strip()][:200]
-    spaced = [line.split(None, 1) for line in lines]
+    spaced = [_AFTER_WORD.split(line, 1) for line in lines]
     glossed = [c for c in spaced if c[1:] and not {*",;|"} & {*c[0]} and _is_analysis(*c)]
     if 2 * sum("\t" in line for line in lines) > len(lines):
         rows = split_table(text, source, (), "\t")
     elif 2 * len(glossed) > len(lines):
-        rows = (Line(number, line.split(None, 1)) for number, line in numbered_lines(text))
+        rows = (Line(number, _AFTER_WORD.split(line, 1)) for number, line in numbered_lines(text))
     elif 2 * sum(bool(_SPACED.fullmatch(line)) for line in lines) < len(lines):
         rows = split_table(text, source, (), DELIMITERS)
     else:
@@ -134,7 +135,7 @@ def has_counts(lines: Sequence[str]) -> bool:
         forms = [c[side] for c in couples if _is_count(c[side], c[1 - side]) and " " not in c[side]]
         worded = sum(any(map(str.isalpha, form)) for form in forms)
         is_most = 3 * len(forms) >= 2 * len(rows) or len(forms) + lone == len(rows)
-        if is_most and 2 * worded > len(forms) > 1:
+        if is_most and 2 * worded > len(forms) and rows[1:] and (forms[1:] or lone > 1):
             return True
     return bool(_header(rows, COUNT_NAMES))
 

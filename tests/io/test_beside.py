@@ -106,3 +106,42 @@ def test_a_count_that_is_not_clear_is_refused(refused):
 @pytest.mark.parametrize("text", ['cats,"cat s, ca ts"\nox,ox\n', "cat s, ca ts;cats\nox;ox\n"])
 def test_analyses_may_be_saved_by_a_spreadsheet(text, saved):
     assert read(saved(text), format="words").items == (("cat", "s"), ("ox",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "walked walk ed\ncats cat s\n",
+        "walked walk ed, walked\ncats cat s, cats\n",
+        "walked\twalk-ed\ncats\tcat-s\n",
+        "walked\twalk + ed\ncats\tcat + s\n",
+        "walked\twalk|ed\ncats\tcat|s\n",
+        "Walked\twalk ed\nCats\tcat s\n",
+        "walked\twalk:walk_V ed:+PAST\ncats\tcat:cat_N s:+PL ~:+GEN\n",
+        "walked\twalk/STM ed/SUF\ncats\tcat/STM s/SUF\n",
+    ],
+)
+def test_gold_analyses_read_alike_however_they_are_cut(text, saved):
+    corpus = read(saved(text), format="words")
+    assert corpus.items == tuple(first for first, *_ in corpus.analyses)
+    assert corpus.items == (("walk", "ed"), ("cat", "s"))
+
+
+def test_analyses_that_restore_letters_are_recognised(saved):
+    path = saved("baking\tbake @@ing\ncarried\tcarry @@ed\nstopped\tstop @@ed\n")
+    with pytest.warns(CrpgramWarning, match="do not spell"):
+        assert read(path, format="words") == read(path, format="analyses")
+
+
+def test_a_damaged_list_or_table_does_not_pass_for_words(refused):
+    refused("12 walked\nwalking\n3 jumped\n", 2, "its count", format="words")
+    refused("Wort\tMorphe\ncats\tcat s\ndogs\tdog s\n", 1, "a header", format="words")
+    refused("walked 12.5\ncats 3.25\n", 1, "whole number", format="words")
+    refused("IN: a OUT: A\nIN: b OUT: B\n", 1, "these are pairs", format="words")
+    refused("a_DT dog_NN\nit_PRP ran_VBD\nSt. Wug_NNP ran_VBD\n", 3, "TAG", format="words")
+
+
+def test_unspaced_text_may_have_a_stray_space():
+    assert read(["getit", "you likeadog", "no", "thespoon", "hereitis"]).is_unspaced
+    assert not read(["get it", "no"]).is_unspaced
+    assert not read(["3 cats", "5 dogs"], format="counts").is_unspaced

@@ -158,6 +158,9 @@ def test_only_words_count_as_words_in_trees(text, words, saved):
         ("Examples\n(1a) the dog ran\n(1b) 2 cats sat\n", "text", "numbered"),
         ("utt_01 the dog ran\nutt_02 a cat sat\n", "text", "numbered"),
         ("1 dog\n2 cat\n3 owl\n", "text", "numbered"),
+        ("a. the dog ran\nb. a cat sat\n", "text", "bullets"),
+        ("[MOT] see the duck\n[CHI] duck\n", "text", "transcript"),
+        ("1. dax\tR\n2. lug\tB\n3. dax fep\tR R\n", "instructions", "numbered"),
         ("1 dog 70\n2 cat 50\n", "text", "several numbers"),
         ('(example (utterance "a b") (formula (f x)))\n', "text", "logical forms"),
         ("a|D cat|N sat|V.\n\nit|P ran|V\n".replace("|", "\\"), "text", "word/TAG"),
@@ -217,3 +220,26 @@ def test_a_test_is_read_as_its_training_corpus_was(saved):
     for encoding in ("koi8-r", "utf-8"):
         assert read_like(trained, saved("да/X".encode(encoding))).items[0].words == ("да",)
     assert read_like(read(FIELD / "blank.txt", format="text"), FIELD / "ok.tagged") == TAGGED
+
+
+def test_chat_marks_are_removed(saved):
+    said = (
+        "well, \u2308ok\u2309 \u21abb-b\u21abboy run$v \u2039a \u02c8dog\u203a \xb0here\xb0 "
+        "\u230a2 \x02\x01my\x02\x02 it's xxx, \u0915\u093f\u0924\u093e\u092c?"
+    )
+    expected = "well ok boy run a dog here my it's \u0915\u093f\u0924\u093e\u092c"
+    assert " ".join(read(saved(f"*MOT:\t{said}\n")).items[0]) == expected
+    lines = ["MOT: a dog", "Child 2: yes"]
+    assert read_like(read(lines, format="chat"), lines, format="words") == read(["a dog", "yes"])
+
+
+@pytest.mark.parametrize("between", ["\n", "\n\n"])
+@pytest.mark.parametrize("mark", "/_")
+def test_one_token_a_line_makes_sentences(between, mark, saved):
+    blocks = ("\n".join(map(mark.join, zip(*sentence, strict=True))) for sentence in TAGGED)
+    assert heard(saved(between.join(blocks)))[0] == TAGGED
+
+
+def test_class_labels_as_numpy_prints_them(saved):
+    text = "id,tokens,pos_tags\n0,['the' 'owl'],[12  7]\n1,\"['oh'\n 'owl']\",[ 0 21]\n"
+    assert [tags for _, tags in read(saved(text, "a.csv"))] == [("12", "7"), ("0", "21")]

@@ -76,3 +76,14 @@ def test_a_mistyped_column_gets_the_nearest(refused):
 def test_doubtful_rows_are_reported(text, message, count, pairs_in):
     with pytest.warns(CrpgramWarning, match=message):
         assert len(pairs_in(text)) == count
+
+
+def test_a_quoted_cell_may_hold_commas_and_line_breaks(pairs_in):
+    assert pairs_in('input,output\n"lug, then\ndax",B R\n') == [("lug, then dax", "B R")]
+    assert pairs_in('input,output,note\ndax,R,"seen\nby A, B, C"\n') == [("dax", "R")]
+
+
+@pytest.mark.filterwarnings("ignore:.*may be a header")
+@pytest.mark.parametrize(("middle", "columns"), [("in\tout", None), ("question\tanswer", "1,2")])
+def test_a_pair_among_pairs_is_no_header(middle, columns, pairs_in):
+    assert len(pairs_in(f"hot\tcold\nup\tdown\n{middle}\nold\tnew\n", columns=columns)) == 4
