@@ -36,7 +36,7 @@ class Channel(NamedTuple):
     """Not 0: outputs are numbers up to this."""
 
 
-def make_channel(settings: Observation, symbols: int, largest: int = 0) -> Channel:
+def make_channel(settings: Observation, symbols: float, largest: int = 0) -> Channel:
     insert, delete, substitute = settings.insert, settings.delete, settings.substitute
     unaligned = delete * insert / symbols
     different = substitute / symbols / unaligned

@@ -67,22 +67,32 @@ def looks_like_noise(inputs: Sequence[Sequence[Word]], is_wrong: np.ndarray) -> 
 
 
 def explain_errors(
-    pairs: Sequence[Pair], answers: Sequence[Words], is_excused: np.ndarray, confirmed: bool
+    pairs: Sequence[Pair],
+    answers: Sequence[Words],
+    is_rivalled: np.ndarray,
+    has_sense: np.ndarray,
+    voters: int,
 ) -> list[str]:
-    """Warnings about wrong answers to training items.
+    """Warnings about wrong answers to training items. They claim only what was checked.
 
-    An item `is_excused` if the grammar gives its output by another sense that the corpus attests.
-    A fit is `confirmed` if other chains did no better and no worse.
+    An item `is_rivalled` if the corpus also pairs its input with the answer given. It `has_sense`
+    if the grammar gives its output by another sense of a word that such an input holds.
     """
     is_wrong = np.array(
         [pair.output != answer for pair, answer in zip(pairs, answers, strict=True)]
     )
-    excused, is_wrong = int((is_wrong & is_excused).sum()), is_wrong & ~is_excused
+    is_excused, is_wrong = is_wrong & has_sense, is_wrong & ~has_sense
+    rivalled, other = (is_excused & is_rivalled).sum(), (is_excused & ~is_rivalled).sum()
     found = []
-    if excused:
+    if rivalled:
         found.append(
-            f"the corpus is ambiguous: {excused} of {len(pairs)} training items need a word's less "
-            "likely sense, so no grammar could give them as its best answer"
+            f"the corpus is ambiguous: {rivalled} of {len(pairs)} training items are answered "
+            "with another output that the corpus gives the same input"
+        )
+    if other:
+        found.append(
+            f"this grammar gives {other} of {len(pairs)} training items only by a word's less "
+            "likely sense, so its best answers to them are wrong"
         )
     if not is_wrong.any():
         return found
@@ -103,8 +113,9 @@ def explain_errors(
         cause += "So few items cannot show whether they are noise. " * (
             len(pairs) < FEWEST_ITEMS and not words
         )
-        if confirmed or is_wrong.mean() > 1 / 2:
-            cause += "The model probably cannot express this language, since no chain did better"
+        if voters > 1:
+            cause += f"{voters} chains did about as badly, so either the search needs more sweeps "
+            cause += "or the language needs a rule that the model lacks"
         else:
             cause += "No other chain confirms this fit, so the search may have missed a rule: "
             cause += "try more chains or sweeps"

@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from crpgram.compiled.jit import Records
 from crpgram.inference.posterior import clip
 from crpgram.instructions.alphabet import Alphabet
@@ -17,6 +19,8 @@ from crpgram.instructions.rules import MAX_CLASSES
 LEAST_LISTED, LEAST_SHOWN, MOST_SHOWN = 0.005, 0.05, 300
 SURE = 0.75
 """A class or a head is shown if it has this much of its rule's probability."""
+ROUGH = 0.03
+"""A share whose standard error is larger is shown with one decimal."""
 LONGEST_QUOTED = 60
 
 
@@ -27,6 +31,8 @@ class Sense(NamedTuple):
     rank: int
     probability: float
     """That a token of the word has this rule and rank."""
+    by_batch: Any = 0.0
+    """The same in each stretch of each chain, if the posterior is sampled."""
 
 
 def name_classes(rules: Sequence[Rule]) -> list[Rule]:
@@ -63,7 +69,8 @@ def list_rules(senses: Iterable[Sense], episodes: int) -> list[dict[str, Any]]:
         if episodes > 1:
             closer, word = rule.closer and ANY_WORD, word and ANY_WORD
             rule = rule._replace(own=(), cases=(), closer=closer, word_class=None, head=None)
-            sense = sense._replace(rule=rule, probability=sense.probability / episodes)
+            shares = sense.probability / episodes, sense.by_batch / episodes
+            sense = Sense(sense.episode, sense.word, rule, sense.rank, *shares)
         if episodes == 1 or any(shape):
             groups[word, any(shape), shape, rule.closer, rule.meaning(word, "123")].append(sense)
     rows = [_row(word, is_function, group) for (word, is_function, *_), group in groups.items()]
@@ -85,6 +92,8 @@ def _row(word: str, is_function: bool, senses: Sequence[Sense]) -> dict[str, Any
 
     total = sum(sense.probability for sense in senses)
     chosen, of_slots = likeliest("left", "right", "groups_right")
+    each = sum(sense.by_batch for sense in senses)
+    with_slots = sum(s.by_batch for s in senses if s.rule == s.rule._replace(**chosen))
     for field in ("word_class", "head"):
         value, share = likeliest(field)
         chosen |= value if share >= SURE else {field: None}
@@ -95,9 +104,22 @@ def _row(word: str, is_function: bool, senses: Sequence[Sense]) -> dict[str, Any
         "word": word,
         "rule": senses[0].rule._replace(**chosen).write(word),
         "probability": min(total, 1.0),
+        "probability_error": _standard_error(each),
         "slots": min(of_slots, 1.0) if is_function else None,
+        "slots_error": _standard_error(with_slots - of_slots * each) / total
+        if is_function
+        else None,
         "rank": rank if is_function else None,
     }
+
+
+def _standard_error(by_batch: Any) -> float:
+    size = np.size(by_batch)
+    return float(np.std(by_batch, ddof=1) / np.sqrt(size)) if size > 1 else 0.0
+
+
+def _known_digits(row: dict[str, Any], name: str) -> str:
+    return f"{row[name]:.{1 if row[f'{name}_error'] > ROUGH else 2}f}".ljust(4)
 
 
 def show_rules(rows: Sequence[dict[str, Any]]) -> str:
@@ -109,11 +131,13 @@ def show_rules(rows: Sequence[dict[str, Any]]) -> str:
         listed[row["word"]] += 1
     if not shown:
         return "Nothing was studied, so every meaning comes from the prior."
-    lines = ["    P  slots  rank  rule"]
+    lines = ["   P  slots  rank  rule"]
     for row in shown[:MOST_SHOWN]:
-        details = "" if row["rank"] is None else f"{row['slots']:5.2f}  {row['rank']:4.1f}"
+        details = (
+            "" if row["rank"] is None else f" {_known_digits(row, 'slots')}  {row['rank']:4.1f}"
+        )
         label = "   (adjacent phrases)" * (row["word"] == JOIN)
-        lines.append(f"{row['probability']:5.3f}  {details:11}  {row['rule']}{label}")
+        lines.append(f"{_known_digits(row, 'probability')}  {details:11}  {row['rule']}{label}")
     if len(shown) > MOST_SHOWN:
         lines.append(f"and {len(shown) - MOST_SHOWN} more rules, which --json lists")
     lines.append(

@@ -11,6 +11,7 @@ import numpy as np
 
 from crpgram.compiled.jit import Records, kernel
 from crpgram.errors import CrpgramWarning, InputError
+from crpgram.inference.checking import refusing_damage
 from crpgram.inference.migrating import migrate
 from crpgram.instructions.alphabet import Alphabet
 from crpgram.instructions.base import base_prob
@@ -95,16 +96,17 @@ def rules_of_run(folder: str) -> list[str]:
     chains = [chain for chain in run.checkpoint["chains"] if chain["samples"]]
     if run.header.settings["family"] != "instructions" or not chains:
         raise InputError("only an instruction run with a posterior can be inherited", folder)
-    migrate(run, MIGRATIONS)
-    best = max(chains, key=lambda chain: chain["trace"]["log_joint"][-1])
-    rules, counts, _ = best["samples"][-1]
-    state = best["state"]["states"][0] if "states" in best["state"] else best["state"]
-    alphabet = Alphabet(state["symbols"], (), run.header.settings["base"]["largest_number"])
-    is_shape = (counts["word"] != NO_WORD) & (rules["cache"] != LEXICAL) & (rules["seed"] == 0)
-    written = Counter(
-        alphabet.shape_of(rule).write(JOIN if rule["cache"] == JUXTAPOSITION else ANY_WORD)
-        for rule in rules[is_shape]
-    )
+    with refusing_damage(folder):
+        migrate(run, MIGRATIONS)
+        best = max(chains, key=lambda chain: chain["trace"]["log_joint"][-1])
+        rules, counts, _ = best["samples"][-1]
+        state = best["state"]["states"][0] if "states" in best["state"] else best["state"]
+        alphabet = Alphabet(state["symbols"], (), run.header.settings["base"]["largest_number"])
+        is_shape = (counts["word"] != NO_WORD) & (rules["cache"] != LEXICAL) & (rules["seed"] == 0)
+        written = Counter(
+            alphabet.shape_of(rule).write(JOIN if rule["cache"] == JUXTAPOSITION else ANY_WORD)
+            for rule in rules[is_shape]
+        )
     return [f"{count}: {text}" for text, count in written.most_common()]
 
 

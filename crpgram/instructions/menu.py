@@ -67,9 +67,9 @@ def _orders_own(rule: Record) -> bool:
 @routine
 def log_predictive(grammar: Grammar, rule: Record) -> float:
     """The log probability that a new table of a word, or of juxtaposition, gets this rule."""
-    log_prob = np.log(_dish_prob(grammar, rule, rule.cache))
+    log_prob = np.log(dish_prob(grammar, rule, rule.cache))
     if _orders_own(rule):
-        log_prob += np.log(_dish_prob(grammar, rule, LEXICAL))
+        log_prob += np.log(dish_prob(grammar, rule, LEXICAL))
     if grammar.base.sources[0].classes > 1:
         log_prob += np.log(class_prob(grammar, rule))
     return log_prob + log_table_choices(grammar.base, rule)
@@ -82,11 +82,11 @@ def class_cache(grammar: Grammar) -> int:
 
 @leaf
 def class_prob(grammar: Grammar, rule: Record) -> float:
-    return _dish_prob(grammar, rule, class_cache(grammar))
+    return dish_prob(grammar, rule, class_cache(grammar))
 
 
 @routine
-def _dish_prob(grammar: Grammar, rule: Record, cache: int) -> float:
+def dish_prob(grammar: Grammar, rule: Record, cache: int) -> float:
     dish, prob = _find_dish(grammar, rule, cache), base_prob(grammar.base, rule, cache)
     if dish == NO_DISH:
         return prob * crp.new_table_prob(grammar.seating, cache)

@@ -19,6 +19,7 @@ from crpgram.inference.settings import Settings, require
 from crpgram.instructions import settings
 from crpgram.instructions.chain import Chain, Problem
 from crpgram.instructions.channel import log_edits, make_channel
+from crpgram.instructions.checking import check_samples, check_state
 from crpgram.instructions.encoding import encode
 from crpgram.instructions.evidence import anneal_importance
 from crpgram.instructions.exact import ExactPosterior
@@ -206,6 +207,12 @@ class InstructionModel(Model[Problem, Chain]):
 
     def restore(self, data: Problem, saved: Plain) -> Chain:
         return Chain.restore(data, saved)
+
+    def check_state(self, data: Problem, saved: Plain) -> None:
+        check_state(data, saved)
+
+    def check_sample(self, data: Problem, sample: Plain) -> None:
+        check_samples(data, [sample])
 
     def stuck(self, state: Chain) -> float:
         if state.problem.guesses:

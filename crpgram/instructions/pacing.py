@@ -27,6 +27,8 @@ HOT_BUDGET = 200_000_000
 COLD_BUDGET = 1_000_000
 """Sweeps at T = 1, times the corpus's tokens and output symbols."""
 MANY_WORDS = 1500
+SAMPLES = 240
+"""Of each chain. With four chains, that leaves a share a standard error of about 0.01."""
 
 
 def is_outsize(corpus: Encoded) -> np.ndarray:
@@ -86,7 +88,7 @@ def plan_sampling(corpus: Encoded, subset: int, searches: bool) -> Sampling:
     hot = min(max(affordable // chains, 30), COOLING_SWEEPS)
     whole = int((lengths + searches * tokens**2 // 100).sum())
     fewest = 6 if searches and len(corpus.words) > MANY_WORDS else max(hot // 20, 5 + 5 * searches)
-    cold = min(max(COLD_BUDGET // max(whole, 1), fewest), 600 if searches else 900)
+    cold = min(max(COLD_BUDGET // max(whole, 1), fewest), 360 if searches else 900)
     attempts = min(max(affordable // (chains * hot), 1), 8)
     return Sampling(
         sweeps=hot + cold,
@@ -94,6 +96,7 @@ def plan_sampling(corpus: Encoded, subset: int, searches: bool) -> Sampling:
         anneal="geometric",
         hottest=max(subset / corpus.episodes / 2, 3),
         cooling=(hot + 0.5) / (hot + cold),
+        samples=SAMPLES,
         restarts=attempts - 1 if corpus.episodes == 1 else 0,
         stuck_gap=4 + len(corpus.pairs) / 50,
     )

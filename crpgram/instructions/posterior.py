@@ -22,10 +22,11 @@ from crpgram.inference.posterior import (
 )
 from crpgram.instructions.alphabet import Alphabet
 from crpgram.instructions.chain import Problem
-from crpgram.instructions.channel import log_edits
+from crpgram.instructions.channel import log_edits, make_channel
 from crpgram.instructions.diagnosis import FEWEST_ITEMS, explain_errors
 from crpgram.instructions.display import Sense, list_rules, show_rules
 from crpgram.instructions.encoding import encode_outputs, require_numbers
+from crpgram.instructions.integers import number_prob
 from crpgram.instructions.settings import Responses
 from crpgram.io.corpus import Corpus, Pair, Words
 from crpgram.io.limits import MAX_OUTPUT
@@ -33,6 +34,8 @@ from crpgram.io.limits import MAX_OUTPUT
 LISTED_WITH_SLIPS = 50
 MOST_LISTED = 20_000
 """Possible outputs. A fit that has so many is slow to ask, and fewer of its items are checked."""
+LOG_BYTE = -np.log(257)
+"""A new symbol is spelt a byte at a time, and each of the 256, or the end, is equally likely."""
 LEAST_NOTED = 0.005
 PLAUSIBLE = 0.01
 """An output with this probability is one that the grammar means, if not its best."""
@@ -65,6 +68,13 @@ class Meanings(NamedTuple):
     alphabet: Alphabet
     trust: float
     """What the answer's probabilities sum to. The rest is unreadable, or too long to write."""
+    lost: float = 0.0
+    """The probability of an output too long to write, which `probabilities` leaves out."""
+    lost_noisy: float = 0.0
+
+    @property
+    def is_too_long(self) -> bool:
+        return self.lost > 0.5
 
 
 class InstructionPosterior(Posterior):
@@ -93,7 +103,7 @@ class InstructionPosterior(Posterior):
             )
         answers = []
         for sentence in inputs:
-            if not (meanings := self._meanings(sentence, 0)).outputs:
+            if (meanings := self._meanings(sentence, 0)).is_too_long:
                 raise InputError(f"the output of '{clip(sentence)}' is {self._over_limit}")
             answers.append(self._answer(sentence, meanings))
         return answers
@@ -106,7 +116,9 @@ class InstructionPosterior(Posterior):
         for episode in episodes:
             require_numbers(episode, self.alphabet)
         items = [
-            (n, *self._as_answered(pair)) for n, episode in enumerate(episodes) for pair in episode
+            (n, pair.input, self.as_answered(pair.output))
+            for n, episode in enumerate(episodes)
+            for pair in episode
         ]
         self._warn_of_strange_symbols(items)
         queries: dict[tuple[int, Words], Counter[Words]] = defaultdict(Counter)
@@ -116,7 +128,7 @@ class InstructionPosterior(Posterior):
         for (episode, sentence), given in queries.items():
             meanings = self._meanings(sentence, episode)
             best, logs = self._best(sentence, meanings), self.log_probs(meanings, list(given))
-            if not meanings.outputs:
+            if meanings.is_too_long:
                 too_long.append(sentence)
             for output, log in zip(given, logs, strict=True):
                 scores[episode, sentence, output] = log, " ".join(output) == best
@@ -150,7 +162,7 @@ class InstructionPosterior(Posterior):
         if not chosen:
             return TrainingCheck()
         best = {key: tuple(self._best(key[0], found).split()) for key, found in meanings.items()}
-        pairs = [self._as_answered(pair) for _, pair in chosen]
+        pairs = [Pair(pair.input, self.as_answered(pair.output)) for _, pair in chosen]
         keys = [(pair.input, n) for n, pair in chosen]
         answers, ambiguous = [best[key] for key in keys], self._ambiguous_words(items)
         is_excused = np.array(
@@ -161,7 +173,9 @@ class InstructionPosterior(Posterior):
             ]
         )
         is_right = [pair.output == answer for pair, answer in zip(pairs, answers, strict=True)]
-        found = explain_errors(pairs, answers, is_excused, self.voters > 1)
+        attested = {(pair.input, n, self.as_answered(pair.output)) for n, pair in items}
+        is_rivalled = np.array([(*key, best[key]) in attested for key in keys])
+        found = explain_errors(pairs, answers, is_rivalled, is_excused, self.voters)
         if lucky := [
             key[0]
             for key, right in zip(keys, is_right, strict=True)
@@ -180,26 +194,52 @@ class InstructionPosterior(Posterior):
         return show_rules(self._rules())
 
     def log_probs(self, meanings: Meanings, seen: Sequence[Words]) -> np.ndarray:
-        """The log probability of observing each output. Over all outputs they sum to one."""
-        if not meanings.outputs:
-            return np.full(len(seen), -np.inf)
-        observed = encode_outputs(seen, meanings.alphabet)
-        sizes = np.array([len(output) // 2 for output in meanings.outputs])
+        """The log probability of observing each output.
+
+        Over all strings of all symbols, those that training never showed too, they sum to at most
+        one. The noise's symbols depend on the run and on the input, but not on what is seen.
+        """
+        alphabet, observation = meanings.alphabet, self.problem.observation
+        known = len(alphabet.symbols) + len(alphabet.borrowed) * self._copies
+        choices = max(known, 1) / (1 - self.responses.new_symbol)
+        channel = make_channel(observation, choices, alphabet.largest)
+        observed = encode_outputs(seen, alphabet)
+        sizes = np.array([len(output) // 2 for output in meanings.outputs], np.int64)
         meant = np.frombuffer(b"".join(meanings.outputs), np.int16).copy()
         spans = np.column_stack([np.cumsum(sizes) - sizes, np.cumsum(sizes)])
+        written = 1 - meanings.lost
         intact = dict(zip(meanings.outputs, meanings.probabilities - meanings.noisy, strict=True))
         results = np.empty(len(seen))
-        for index, span in enumerate(observed.spans):
-            if self.problem.observation.channel == "edit":
+        for index, (output, span) in enumerate(zip(seen, observed.spans, strict=True)):
+            if alphabet.largest:
+                new, anything = [], np.log(number_prob(int(output[0]), alphabet.largest))
+            else:  # each symbol, and the end, is equally likely
+                new = [symbol for symbol in output if self._is_new(symbol, alphabet)]
+                anything = len(output) * np.log(known / choices)
+                anything -= (len(output) + 1) * np.log(known + 1)
+            slips = anything
+            if observation.channel == "edit":
                 spans_seen = np.repeat(span[None], len(spans), axis=0)
-                slips = log_edits(self.problem.channel, meant, spans, observed.values, spans_seen)
-            else:  # any string at all: each symbol, and the end, is equally likely
-                slips = -(len(seen[index]) + 1) * np.log(len(self.problem.corpus.symbols) + 1)
+                slips = log_edits(channel, meant, spans, observed.values, spans_seen)
             with np.errstate(divide="ignore"):
-                log_intact = np.log(max(intact.get(observed[index].tobytes(), 0.0), 0.0))
-                log_slipped = np.logaddexp.reduce(np.log(meanings.noisy) + slips)
-            results[index] = np.logaddexp(log_intact, log_slipped)
+                exact = np.log(written * max(intact.get(observed[index].tobytes(), 0.0), 0.0))
+                noisy = np.log(written * meanings.noisy) + slips
+                noisy = np.logaddexp.reduce([*noisy, np.log(meanings.lost_noisy) + anything])
+                # So far each new symbol has had the probability of a known one, 1 / choices.
+                for symbol in new:
+                    noisy += np.log(choices * self.responses.new_symbol)
+                    noisy += (len(symbol.encode()) + 1) * LOG_BYTE
+            results[index] = np.logaddexp(exact, noisy)
         return results
+
+    @cached_property
+    def _copies(self) -> bool:
+        """Whether a word may stand for itself."""
+        return bool(self.problem.base.sources["itself"].any())
+
+    def _is_new(self, symbol: str, alphabet: Alphabet) -> bool:
+        number, stranger = alphabet.number(symbol), len(alphabet.symbols)
+        return number == stranger or (number > stranger and not self._copies)
 
     def _meanings(self, sentence: Words, episode: int) -> Meanings:
         outcomes, vocabulary = self.outcomes(sentence, episode), self.problem.corpus.words
@@ -214,8 +254,11 @@ class InstructionPosterior(Posterior):
             sum(w for w, _ in part.values()) for part in (outcomes, readable, kept)
         )
         alphabet, trust = self.alphabet.for_query(sentence), written / (read or whole)
-        if trust < 0.5:
-            return Meanings([], np.zeros(0), np.zeros(0), notes, alphabet, 0.0)
+        too_long = [value for key, value in (readable or outcomes).items() if key.is_too_long]
+        lost = sum(w for w, _ in too_long) / (read or whole)
+        lost_noisy = lost * self.responses.slip or sum(n for _, n in too_long) / (read or whole)
+        if not kept:
+            return Meanings([], np.zeros(0), np.zeros(0), notes, alphabet, 0.0, 1.0, lost_noisy)
         weights, noisy = np.array(list(kept.values())).T
         remarks = [f"with probability {1 - trust:.2f} the output is {self._over_limit}"] * (
             1 - trust > LEAST_NOTED
@@ -231,7 +274,14 @@ class InstructionPosterior(Posterior):
             noisy = weights * self.responses.slip
         outputs = [outcome.output for outcome in kept]
         return Meanings(
-            outputs, weights / written, noisy / written, notes + remarks, alphabet, trust
+            outputs,
+            weights / written,
+            noisy / written,
+            notes + remarks,
+            alphabet,
+            trust,
+            lost,
+            lost_noisy,
         )
 
     def _answer(self, sentence: Words, meanings: Meanings) -> Answer:
@@ -246,13 +296,13 @@ class InstructionPosterior(Posterior):
         )
 
     def _best(self, sentence: Words, meanings: Meanings) -> str:
-        return self._answer(sentence, meanings).best if meanings.outputs else "(too long)"
+        return "(too long)" if meanings.is_too_long else self._answer(sentence, meanings).best
 
-    def _as_answered(self, pair: Pair) -> Pair:
+    def as_answered(self, output: Words) -> Words:
         """With a number written as an answer writes it."""
         if not self.alphabet.largest:
-            return pair
-        return Pair(pair.input, self.alphabet.spell(list(self.alphabet.encode(pair.output))))
+            return output
+        return self.alphabet.spell(list(self.alphabet.encode(output)))
 
     @property
     def _over_limit(self) -> str:
@@ -295,24 +345,23 @@ class InstructionPosterior(Posterior):
             (n, w) for (n, sentence), count in outputs.items() if count > 1 for w in sentence
         }
         shares: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
-        for episode, word, rule, _, probability in self._senses if attested else ():
+        for episode, word, rule, _, probability, _ in self._senses if attested else ():
             shares[episode, word][rule.meaning(word, "123")] += probability  # type: ignore[assignment]
         return {key for key in attested if max(shares[key].values(), default=1) < 0.9}
 
     def _warn_of_strange_symbols(self, items: Sequence[tuple[int, Words, Words]]) -> None:
         if self.alphabet.largest:
             return
-        copies = self.problem.base.sources["itself"].any()
         strange = {
             symbol
             for _, sentence, output in items
-            for symbol in {*output} - {*sentence * bool(copies)}
+            for symbol in {*output} - {*sentence * self._copies}
         }
         if strange := strange - set(self.alphabet.symbols):
             some = ", ".join(sorted(strange)[:5])
             message = (
                 f"the test has output symbols that training lacked ({some}), "
-                "and they are scored as noise; declare them with --symbols when training"
+                "so no answer can hold them; declare them with --symbols when training"
             )
             warnings.warn(message, CrpgramWarning, stacklevel=4)
 
@@ -334,10 +383,7 @@ class _AnswerWithSlips(Answer):
         super().__init__(meant.input, dict(zip(listed, np.exp(logs), strict=True)), meant.notes)
 
     def prob(self, output: str | Sequence[str]) -> float:
-        symbols = tuple(self._spell(output).split())
-        alphabet = self._meanings.alphabet
-        if not (alphabet.largest or set(symbols) <= set(alphabet.symbols) or super().prob(output)):
-            return 0.0
+        symbols = self._posterior.as_answered(tuple(self._spell(output).split()))
         return float(np.exp(self._posterior.log_probs(self._meanings, [symbols])[0]))
 
 

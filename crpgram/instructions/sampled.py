@@ -7,11 +7,10 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 
-from crpgram.compiled.arrays import grown, recast
+from crpgram.compiled.arrays import grown
 from crpgram.compiled.jit import Records
 from crpgram.inference.model import Plain
 from crpgram.instructions import grammar as caches
@@ -23,11 +22,12 @@ from crpgram.instructions.grammar import NO_WORD, WORD, Grammar
 from crpgram.instructions.interpreter import new_workspace
 from crpgram.instructions.notation import JOIN
 from crpgram.instructions.posterior import InstructionPosterior, Outcome, Outcomes
-from crpgram.instructions.rules import RULE
-from crpgram.instructions.samples import COUNT, SUMMARY, Sample
+from crpgram.instructions.samples import Sample, join_samples
 from crpgram.instructions.settings import Responses
 from crpgram.io.corpus import Words
 
+BATCHES = 8
+"""The chains are cut into about so many stretches, whose spread gives a share's error."""
 TREES_COMPARED, WORDS_COMPARED = 60, 1500
 MOST_ROWS_SET_UP = 2_000_000
 """For one answer. A fit with thousands of senses gets fewer draws, or it would take minutes."""
@@ -40,9 +40,12 @@ class SampledPosterior(InstructionPosterior):
         self, problem: Problem, responses: Responses, chains: Sequence[Sequence[Plain]], seed: int
     ) -> None:
         super().__init__(problem, responses)
-        parts = list(zip(*(sample for chain in chains for sample in chain), strict=True))
-        sizes, self.voters = [len(rows) for rows in parts[0]], len(chains)
-        rules, counts, summaries = map(_join, parts, (RULE, COUNT, SUMMARY))
+        samples = [sample for chain in chains for sample in chain]
+        sizes, self.voters = [len(rules) for rules, _, _ in samples], len(chains)
+        rules, counts, summaries = join_samples(samples)
+        cuts = max(BATCHES // len(chains), 1)
+        batches = [n * cuts + np.arange(len(c)) * cuts // len(c) for n, c in enumerate(chains)]
+        self._batches = np.unique(np.concatenate(batches), return_inverse=True)[1]
         self._seed, self._starts = seed, np.cumsum([0, *sizes])
         self._owners = np.repeat(np.arange(len(sizes)), sizes)
         order = np.lexsort((counts["customers"], self._owners))
@@ -90,7 +93,9 @@ class SampledPosterior(InstructionPosterior):
         words = list(self.problem.corpus.words)
         places = self._owners[is_table] * len(words) + counts["word"]
         shares = counts["customers"] / np.bincount(places, counts["customers"])[places]
-        owners, shares = self._owners[is_table], shares / len(self._samples.summary)
+        owners, sizes = self._owners[is_table], np.bincount(self._batches)
+        batches, weights = self._batches[owners], sizes / sizes.sum()
+        shares, units = shares / sizes[batches], np.eye(len(sizes))
         agrees = np.isin(owners, owners[rules["cases"] != 0])
         for owner in np.unique(owners[agrees]):
             rows = np.flatnonzero(owners == owner)
@@ -103,16 +108,21 @@ class SampledPosterior(InstructionPosterior):
             )
             for row, rule in zip(rows, name_classes(list(read)), strict=True):
                 episode, word = words[counts["word"][row]]
-                yield Sense(episode, word, rule, int(rules["rank"][row]), float(shares[row]))
-        rules, counts, shares = rules[~agrees], counts[~agrees], shares[~agrees]
+                each = shares[row] * units[batches[row]]
+                yield Sense(
+                    episode, word, rule, int(rules["rank"][row]), float(each @ weights), each
+                )
+        rules, counts, shares, batches = (x[~agrees] for x in (rules, counts, shares, batches))
         rules["seed"], rules["word_class"], rules["head"] = rules["seed"] != 0, 0, 0
         _, firsts, kinds = np.unique(
             _keys(counts["word"], rules), return_index=True, return_inverse=True
         )
-        for row, share in zip(firsts, np.bincount(kinds, shares).tolist(), strict=True):
+        by_batch = np.zeros((len(firsts), len(sizes)))
+        np.add.at(by_batch, (kinds, batches), shares)
+        for row, each in zip(firsts, by_batch, strict=True):
             rule = self.alphabet.from_record(rules[row])
             episode, word = words[counts["word"][row]]
-            yield Sense(episode, word, rule, int(rules["rank"][row]), share)
+            yield Sense(episode, word, rule, int(rules["rank"][row]), float(each @ weights), each)
 
     def size(self) -> float:
         is_table = self._word != NO_WORD
@@ -174,16 +184,6 @@ class SampledPosterior(InstructionPosterior):
             usual=np.zeros(2 * len(tokens)),
             work=new_workspace(len(tokens)),
         )
-
-
-def _join(arrays: Sequence[Records], layout: np.dtype[np.void]) -> Records:
-    """As one array. A run that was resumed by a later release has samples in two layouts.
-
-    `np.concatenate` alone is slow to compare the types of many arrays of records.
-    """
-    runs = (list(run) for _, run in groupby(arrays, lambda array: array.dtype.names))
-    joined = (np.frombuffer(b"".join(a.tobytes() for a in run), run[0].dtype) for run in runs)
-    return np.concatenate([recast(part, layout) for part in joined])
 
 
 def _keys(numbers: np.ndarray, rules: Records) -> np.ndarray:

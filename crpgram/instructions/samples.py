@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
+from crpgram.compiled.arrays import recast
 from crpgram.compiled.jit import Records, kernel, record, routine
 from crpgram.crp import seating as crp
+from crpgram.inference.model import Plain
 from crpgram.instructions import grammar as caches
 from crpgram.instructions import menu
 from crpgram.instructions.grammar import FIRST_TABLE, NO_CACHE, NO_WORD, Grammar
@@ -30,6 +34,18 @@ class Sample(NamedTuple):
     """For each rule: a word's table, or with NO_WORD a dish of a shared restaurant."""
     summary: Records
     """One row."""
+
+
+def join_samples(samples: Sequence[Plain]) -> Sample:
+    """The samples laid end to end."""
+    return Sample(*map(_join, zip(*samples, strict=True), (RULE, COUNT, SUMMARY)))
+
+
+def _join(arrays: Sequence[Records], layout: np.dtype[np.void]) -> Records:
+    """`np.concatenate` alone is slow to compare the types of many arrays of records."""
+    runs = (list(run) for _, run in groupby(arrays, lambda array: array.dtype.names))
+    joined = (np.frombuffer(b"".join(a.tobytes() for a in run), run[0].dtype) for run in runs)
+    return np.concatenate([recast(part, layout) for part in joined])
 
 
 def take_sample(state: State) -> Sample:

@@ -141,10 +141,12 @@ class Responses:
     flip: float
     word_for_word: float
     slip: float
+    new_symbol: float
     draws: int
 
     def __post_init__(self) -> None:
         require_probabilities(self, *vars(self).keys() - {"draws"})
+        require(self.new_symbol < 1, "new_symbol", "below 1", self.new_symbol)
         require(1 <= self.draws <= 10_000_000, "draws", "from 1 to 10,000,000", self.draws)
 
     def readings(self) -> list[tuple[Responses, float]]:

@@ -61,4 +61,17 @@ def _sample_from_1(sample: Plain) -> Plain:
     return _rules_from_1(sample[0]), *sample[1:]
 
 
-MIGRATIONS = {1: Migration(_settings_from_1, _state_from_1, _sample_from_1)}
+def _state_from_2(state: Plain) -> Plain:
+    """There is one more move to count."""
+    old, counts = state["control"], ("accepted", "proposed")
+    fields = {name: old.dtype[name] for name in old.dtype.names}
+    control = np.zeros((), record(**fields | dict.fromkeys(counts, (np.int64, MOVES_2 + 1))))
+    for name in fields:
+        control[name] = np.append(old[name], 0) if name in counts else old[name]
+    return state | {"control": control}
+
+
+MIGRATIONS = {
+    1: Migration(_settings_from_1, _state_from_1, _sample_from_1),
+    2: Migration(state=_state_from_2),
+}

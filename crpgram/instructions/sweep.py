@@ -24,6 +24,7 @@ from crpgram.instructions.moves.relabel import LARGE_TABLE, relabel, rerank
 from crpgram.instructions.moves.reorder import reorder, respace
 from crpgram.instructions.moves.reseat import reseat
 from crpgram.instructions.moves.split_merge import split_or_merge
+from crpgram.instructions.moves.trade import trade
 from crpgram.instructions.state import Hyperpriors, State, as_group, is_held
 
 PINNED_PROPOSALS = 8
@@ -39,6 +40,8 @@ def sweep(state: State, priors: Hyperpriors, proposals: int, start: int, rng: Ge
         return stopped
     for word in range(len(words)):
         _update_tables(state, word, proposals, rng)
+    if not state.control.rests_copies:
+        trade(state, rng)
     if grammar.base.sources[0].classes > 1:
         reclassify(state, rng)
     if grammar.base.sources[0].has_extras:

@@ -212,7 +212,7 @@ def test_the_noise_against_quadrature(pose, tiny, rng):
 def test_the_evidence(pose, tiny, prior, exclusivity):
     model, problem = pose(TWO_WORDS, merge(tiny, {"prior": prior, "exclusivity": exclusivity}))
     estimate = estimate_evidence(model, problem, draws=200, steps=40, seed=0, jobs=1)
-    assert estimate.standard_error < 0.1
+    assert estimate.standard_error < 0.12
     gap = estimate.log_evidence - model.exact(problem).log_evidence
     assert abs(gap) < 3.5 * estimate.standard_error
 

@@ -93,6 +93,24 @@ def test_the_moves_on_each_extra(pose, tiny, case):
     assert worst_field(enumerated(problem), sampled(model, problem, 20_000)) < 0.025
 
 
+def test_a_word_trades_its_rule_with_juxtaposition(pose, tiny):
+    """With one proposal a table, most changes of reading are trades."""
+    changes = {
+        "base": {"postfix": 0, "infix": 1, "word_slot": 0.3, "template_lengths": [0, 0, 1]},
+        "base.primitive_lengths": [0.2, 0.8],
+        "extras": {"optional_slot": 0.2, "right_grouping": 0.3},
+        "juxtaposition": {"plain": 0.5, "reversed": 0.4, "word_slot": 0.4},
+        "words": {"concentration": 0, "discount": 0},
+        "clamp": ["a -> R", "b -> B"],
+        "search.proposals": 1,
+    }
+    model, problem = pose(
+        ["a k b > B R"],
+        merge(merge(tiny, NO_EXTRAS), changes | {"prior": "pitman-yor", "exclusivity": 1.0}),
+    )
+    assert worst_field(enumerated(problem), sampled(model, problem, 30_000)) < 0.025
+
+
 def test_a_wrong_ratio_is_caught_on_classes(pose, tiny):
     model, problem = posed(pose, tiny, "classes", search={"guesses": 0})
     assert worst_field(enumerated(problem), sampled(model, problem, 5000, temperature=1.5)) > 0.04

@@ -121,6 +121,12 @@ def test_noise_and_ambiguity_are_told_apart_and_cost_few_restarts():
     assert restarts <= 4 and "is ambiguous" in said and "poor" not in said
 
 
+def test_only_items_in_conflict_are_counted_as_ambiguous():
+    pairs = [("a", "R")] * 5 + [("a", "B"), ("b", "G"), ("a b", "R G"), ("b a", "G R")]
+    said = restarts_and_warnings([*pairs, ("a b b", "B G G")])[1]
+    assert "ambiguous: 1 of 10" in said and "gives 1 of 10 training items only by" in said
+
+
 def test_a_rule_that_cannot_be_expressed_is_blamed_on_its_word():
     strings = random.Random(0).sample(STRINGS[80:], 60)
     pairs = [(s, s) for s in strings[:35]] + [(["sort", *s], sorted(s)) for s in strings[35:]]

@@ -16,6 +16,14 @@ def test_miniscan(miniscan):
     assert sum(p for _, p in answer.items()) == pytest.approx(1)
 
 
+def test_a_rival_reading_has_its_share_with_the_digits_that_are_known(miniscan):
+    rows = miniscan.posterior.grammar()["rules"]
+    row = next(row for row in rows if row["rule"] == "kiki -> (nothing)")
+    assert row["probability"] == pytest.approx(0.215, abs=0.035)
+    assert 0.003 < row["probability_error"] < 0.025
+    assert f"\n{row['probability']:.2f} " in miniscan.show()
+
+
 def test_the_grammar_and_a_derivation_are_shown(miniscan):
     assert "x1 kiki x2 -> [x2] [x1]" in miniscan.show()
     lines = miniscan.show("lug fep kiki wif").splitlines()
@@ -62,7 +70,7 @@ def test_a_wrong_item_is_named():
 def test_noise_is_called_a_poor_fit():
     choices = random.Random(0).choices
     pairs = [(choices("abcde", k=4), choices("ABCD", k=5)) for _ in range(80)]
-    with pytest.warns(crpgram.CrpgramWarning, match="the fit is poor"):
+    with pytest.warns(crpgram.CrpgramWarning, match="the fit is poor.*No other chain confirms"):
         crpgram.train(pairs, sweeps=60, chains=1)
 
 
