@@ -118,7 +118,7 @@ def _table_sizes(problem: Problem, saved: Plain, observer: Records, tables: Reco
     return np.bincount(readings, minlength=len(tables))
 
 
-def _check_lists(words: Records, tables: Records, first_closed: int) -> None:
+def _check_lists(words: Records, tables: Records, first_closed: Any) -> None:
     """Each table is in its own word's list, or in that of the closed ones, and no list loops."""
     used = tables[FIRST_TABLE:]
     links = np.r_[used["next"], words["first_table"], first_closed]

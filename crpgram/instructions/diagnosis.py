@@ -24,6 +24,8 @@ MOST_SUSPECTS = 40
 FEWEST_ITEMS = 40
 """In a smaller corpus, noise and a wrong rule look alike."""
 MOST_NOISE = 0.3
+DOUBTFUL = 0.05
+"""If no sense explains this share of the items, the senses may only be patching a wrong grammar."""
 POOR = 0.9
 """A training accuracy below this, on the items that a grammar could get right, is a poor fit."""
 
@@ -81,6 +83,8 @@ def explain_errors(
     is_wrong = np.array(
         [pair.output != answer for pair, answer in zip(pairs, answers, strict=True)]
     )
+    if (is_wrong & ~has_sense).mean() > DOUBTFUL:
+        has_sense = has_sense & is_rivalled
     is_excused, is_wrong = is_wrong & has_sense, is_wrong & ~has_sense
     rivalled, other = (is_excused & is_rivalled).sum(), (is_excused & ~is_rivalled).sum()
     found = []

@@ -11,7 +11,6 @@ import numpy as np
 
 from crpgram.compiled.jit import Records, kernel
 from crpgram.errors import CrpgramWarning, InputError
-from crpgram.inference.checking import refusing_damage
 from crpgram.inference.migrating import migrate
 from crpgram.instructions.alphabet import Alphabet
 from crpgram.instructions.base import base_prob
@@ -21,6 +20,7 @@ from crpgram.instructions.notation import ANY_WORD, JOIN, WrittenRule, read_rule
 from crpgram.instructions.rules import FUNCTIONS, JUXTAPOSITION, LEXICAL, MAX_CLASSES, RULE
 from crpgram.instructions.sources import Base
 from crpgram.instructions.stored import MIGRATIONS
+from crpgram.io.manifest import refusing_damage
 from crpgram.io.runs import Folder
 
 MOST_CUSTOMERS = 1_000_000
