@@ -101,8 +101,10 @@ TABLE = {
         {Strength.LAYOUT: Sample.has_count_header, Strength.NUMBERS: Sample.has_counts},
         settle=doubts.settled_counts,
     ),
-    # Analyses are pairs too, so `guess` looks for them only where words are wanted.
-    "analyses": Format(parse_analyses, settle=doubts.settled_analyses),
+    # With no header, analyses are pairs too, so `guess` looks for them only where words are wanted.
+    "analyses": Format(
+        parse_analyses, {Strength.LAYOUT: Sample.has_morphs_header}, settle=doubts.settled_analyses
+    ),
     "text": Format(parse_text, {Strength.NONE: lambda sample: True}, settle=doubts.settled_text),
 }
 FORMATS = (*TABLE, "words")

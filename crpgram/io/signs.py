@@ -93,8 +93,14 @@ class Sample:
         return self.most(_CONLLU.match)
 
     def has_count_header(self) -> bool:
+        return self._names_list(wordlists.COUNT_NAMES) and not self.has_morphs_header()
+
+    def has_morphs_header(self) -> bool:
+        return self._names_list(wordlists.ANALYSIS_NAMES)
+
+    def _names_list(self, second: set[str]) -> bool:
         is_other = self.columns or self._names_pairs() or self.has_ten_fields()
-        return not is_other and wordlists.has_count_header(self.lines)
+        return not is_other and wordlists.has_header(self.lines, second)
 
     def has_counts(self) -> bool:
         return wordlists.has_counts(self.lines)
@@ -104,7 +110,10 @@ class Sample:
         is_named = self.suffix in (".conll", ".iob", ".iob2", ".bio")
         is_likely = found == "sure" or bool(found and is_named)
         return is_likely and not (
-            self.has_ten_fields() or self._names_pairs() or self.has_count_header()
+            self.has_ten_fields()
+            or self._names_pairs()
+            or self.has_count_header()
+            or self.has_morphs_header()
         )
 
     def opens_tree(self) -> bool:

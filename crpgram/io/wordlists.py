@@ -21,7 +21,7 @@ from crpgram.io.notices import warn
 WORD_END, SYLLABLE_END = ";eword", ";esyll"
 COUNT_NAMES = {"count", "counts", "freq", "frequency", "n"}
 _WORD_NAMES = {"word", "words", "form", "wordform", "type", "token"}
-_ANALYSIS_NAMES = {"analysis", "analyses", "morphs", "morphemes", "segments", "segmentation"}
+ANALYSIS_NAMES = {"analysis", "analyses", "morphs", "morphemes", "segments", "segmentation"}
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?%?")
 _SPACED = re.compile(rf"{_NUMBER.pattern}\s+\S+|\S*[^\s,;]\s+{_NUMBER.pattern}|[^\s,;|]+")
 _AFTER_WORD = re.compile(r":?\s+")
@@ -95,7 +95,7 @@ def _entries(
         forwards, backwards = (sum(bool(fits(c[a], c[1 - a])) for c in couples) for a in (0, 1))
         first, other = (1, 0) if backwards > forwards else (0, 1)
         names = [""] * (Counter(map(len, couples)).most_common(1)[0][0] if couples else 2)
-        if rows and second is _ANALYSIS_NAMES and plain(rows[0].cells[0]) in _WORD_NAMES:
+        if rows and second is ANALYSIS_NAMES and plain(rows[0].cells[0]) in _WORD_NAMES:
             rows = rows if fits(rows[0].cells[0], rows[0].cells[-1]) else rows[1:]
     split = split_column(names, rows[:50], (first, other))
 
@@ -122,8 +122,8 @@ def _sample(lines: Sequence[str]) -> list[Line]:
         return []
 
 
-def has_count_header(lines: Sequence[str]) -> bool:
-    return bool(_header(_sample(lines), COUNT_NAMES))
+def has_header(lines: Sequence[str], second: set[str]) -> bool:
+    return bool(_header(_sample(lines[:10]), second))
 
 
 def has_counts(lines: Sequence[str]) -> bool:
@@ -172,7 +172,7 @@ def has_analyses(lines: Sequence[str]) -> bool:
         alike = [(word, cell) for word, cell in couples if _is_analysis(word, cell)]
         if 2 * len(alike) > len(rows) and any(_analyses(*couple)[0][1:] for couple in alike):
             return True
-    return bool(_header(rows, _ANALYSIS_NAMES))
+    return bool(_header(rows, ANALYSIS_NAMES))
 
 
 def _is_analysis(word: str, cell: str) -> bool:
@@ -213,7 +213,7 @@ def _cut(word: str, analysis: str) -> str | None:
 
 def parse_analyses(text: str, source: str) -> Text:
     """A word, and then its morphs. A comma and a space start an alternative."""
-    found, beside = _entries(text, source, _ANALYSIS_NAMES, _is_analysis, _analysed)
+    found, beside = _entries(text, source, ANALYSIS_NAMES, _is_analysis, _analysed)
     misspelt = [line for line, entry in zip(beside["lines"], found, strict=True) if entry[2]]
     if misspelt:
         cause = f"{len(misspelt)} word(s) have an analysis whose morphs do not spell the word"

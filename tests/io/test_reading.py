@@ -33,6 +33,10 @@ def test_bundled_names(saved, tmp_path, monkeypatch):
     assert read("scan") == DAX
 
 
+def test_a_header_that_names_morphs_makes_a_word_list():
+    assert read("wordforms") == read("wordforms", format="analyses")
+
+
 def test_a_mistyped_format_gets_the_nearest():
     with pytest.raises(InputError, match="did you mean 'conllu'"):
         read("scan", format="conll-u")
