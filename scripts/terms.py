@@ -3,14 +3,14 @@
 python scripts/terms.py DATA [--only geoquery,cogs,growth,priors,schedules] [--seeds N]
 
 DATA holds geoquery/ and cogs/. Times are CPU seconds on one thread, once compiled. The priors and
-the schedules are compared inside GeoQuery's standard training file, so they read no test split.
+the schedules are compared inside GeoQuery's standard training file, without the sentences that its
+test file has too.
 """
 
 import argparse
 import json
 import tempfile
 import time
-import warnings
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -30,16 +30,21 @@ def spread(scores: list[float]) -> str:
 def geoquery(data: Path, seeds: int) -> None:
     for split in SPLITS:
         train, test = (data / f"geoquery/{split}.{part}.tsv.gz" for part in ("train", "test"))
-        scores, seconds, rates = [], [], []
+        scores, unseen, seconds, rates = [], [], [], []
         for seed in range(seeds):
             started = time.process_time()
             fit = crpgram.train(train, "terms", seed=seed, jobs=1)
-            trained, found = time.process_time(), fit.evaluate(test)
+            trained = time.process_time()
+            fit.predict_all(pair.input for pair in crpgram.read(test))
+            answered, found = time.process_time(), fit.evaluate(test)
             scores.append(found.accuracy)
+            unseen.append(found["unseen"]["accuracy"])
             seconds.append(trained - started)
-            rates.append(found["items"] / (time.process_time() - trained))
+            rates.append(found["items"] / (answered - trained))
         costs = f"{mean(seconds):.0f} CPU s to train, {mean(rates):.0f} answers a second"
-        print(f"GeoQuery, {split}: {spread(scores)}; {costs}", flush=True)
+        print(f"GeoQuery, {split}: {spread(scores)}; {costs}")
+        seen = f"{found['seen_items']} of {found['items']} test sentences are in training"
+        print(f"    {seen}; on the others, {spread(unseen)}", flush=True)
 
 
 def cogs(data: Path, seeds: int) -> None:
@@ -67,10 +72,13 @@ def growth(data: Path, seeds: int) -> None:
 
 
 def held_out(data: Path) -> tuple[Any, Any]:
-    """Two thirds of the standard training file, and the other third."""
-    corpus = crpgram.read(data / "geoquery/standard.train.tsv.gz")
-    indices = range(len(corpus))
-    return corpus.select([n for n in indices if n % 3]), corpus.select(indices[::3])
+    """Of the distinct training sentences that the test file lacks, two thirds and the rest."""
+    corpus, test = (crpgram.read(data / f"geoquery/standard.{x}.tsv.gz") for x in ("train", "test"))
+    tested = {pair.input for pair in test}
+    distinct = {pair.input: n for n, pair in enumerate(corpus) if pair.input not in tested}
+    indices = list(distinct.values())
+    held = indices[::3]
+    return corpus.select(n for n in indices if n not in held), corpus.select(held)
 
 
 def priors(data: Path, seeds: int) -> None:
@@ -97,8 +105,7 @@ def main() -> None:
     parser.add_argument("--only", default=",".join(parts))
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
-    warnings.simplefilter("ignore", crpgram.CrpgramWarning)
-    crpgram.train("robot", sweeps=2)  # compiles
+    crpgram.start("robot", sweeps=2).resume().predict("get the cup")  # compiles
     for name in options.only.split(","):
         parts[name](options.data, options.seeds)
 

@@ -102,12 +102,16 @@ def visit_pairs(
 
 @kernel
 def score_terms(seating: Seating, pairs: Pairs, floor: float, chart: Chart) -> np.ndarray:
-    """log P(term, sentence) under frozen counts, for terms that all share the one sentence."""
+    """log P(term, sentence) under frozen counts, for terms that all share the one sentence.
+
+    With no tokens, not even the one that ends a sentence, it is log P(term).
+    """
     logs, common = np.empty(len(pairs.items) - 1), pairs.common[0]
     for index in range(len(logs)):
         nodes = pairs.nodes[pairs.items[index].node : pairs.items[index + 1].node]
         logs[index] = _log_term(seating, nodes, common.frame_base)
-        logs[index] += sum_wordings(seating, nodes, pairs.tokens, common, 1.0, floor, chart)
+        if len(pairs.tokens):
+            logs[index] += sum_wordings(seating, nodes, pairs.tokens, common, 1.0, floor, chart)
     return logs
 
 

@@ -39,11 +39,15 @@ class Search:
     beam: int
     candidates: int
     noise: float
+    missed: float
+    tail: float
 
     def __post_init__(self) -> None:
         require(1 <= self.beam <= 200, "beam", "between 1 and 200", self.beam)
         require(self.candidates >= 1, "candidates", "at least 1", self.candidates)
         require(0 <= self.noise < 1, "noise", "at least 0 and below 1", self.noise)
+        require(0 < self.missed < 1, "missed", "above 0 and below 1", self.missed)
+        require(0 <= self.tail <= 1, "tail", "between 0 and 1", self.tail)
 
 
 class Finder:

@@ -131,10 +131,11 @@ def _phrase_uses(
             counts[(key.b,) if level == Level.PHRASES_BY_NEIGHBOUR else key[1:]][phrase] += (
                 customers
             )
-    return {
-        key: {" ".join(data.phrase(p)): n / len(samples) for p, n in phrases.most_common()}
-        for key, phrases in counts.items()
-    }
+    uses: dict[tuple[int, ...], Uses] = defaultdict(dict)
+    for context, phrases in counts.items():
+        for phrase, count in phrases.most_common():
+            uses[context][" ".join(data.phrase(phrase))] = count / len(samples)
+    return uses
 
 
 def _common(uses: Uses) -> list[tuple[str, float]]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ from crpgram.inference.settings import require
 from crpgram.io.corpus import Instructions, Words
 from crpgram.terms import records
 from crpgram.terms.contexts import TOP, Contexts, Setting
-from crpgram.terms.notation import Term, notation_of, read_terms
+from crpgram.terms.notation import Notation, Term, notation_of
 from crpgram.terms.records import COMMON, ITEM, NEW_PHRASE, NODE, PARTS, PHRASE, TOKEN, Pairs
 from crpgram.terms.references import find_links, with_references
 from crpgram.terms.spelling import Style, find_names, find_styles, form_of, parts_of, stem_of
@@ -57,13 +57,23 @@ def check_sentence(words: Words) -> None:
         raise InputError(f"'{clip(words)}' has {len(words)} words, more than {limit}")
 
 
-def check_pairs(corpus: Instructions, terms: Sequence[Term]) -> None:
-    for index, (pair, term) in enumerate(zip(corpus, terms, strict=True)):
+def read_pairs(corpus: Instructions, notation: Notation) -> tuple[list[Term], dict[int, str]]:
+    """The terms, and by position the cause for each pair that has none or passes a limit."""
+    terms, broken = [], {}
+    for index, pair in enumerate(corpus):
         try:
             check_sentence(pair.input)
-            _check_term(term)
+            terms.append(check_term(notation.read(" ".join(pair.output))))
         except InputError as error:
-            raise corpus.error(index, error.cause) from None
+            broken[index] = error.cause
+    return terms, broken
+
+
+def read_terms(corpus: Instructions, notation: Notation) -> list[Term]:
+    terms, broken = read_pairs(corpus, notation)
+    for index, cause in broken.items():
+        raise corpus.error(index, cause)
+    return terms
 
 
 def _check_brackets(corpus: Instructions) -> None:
@@ -77,7 +87,7 @@ def _check_brackets(corpus: Instructions) -> None:
         raise corpus.error(is_row.index(True), cause)
 
 
-def _check_term(term: Term) -> None:
+def check_term(term: Term) -> Term:
     nodes = list(term.walk())
     if len(nodes) > records.MAX_NODES:
         limit = f"the limit of {records.MAX_NODES}"
@@ -86,6 +96,7 @@ def _check_term(term: Term) -> None:
         if (count := len(node.arguments)) > records.MAX_ARGUMENTS:
             limit = f"the limit of {records.MAX_ARGUMENTS}"
             raise InputError(f"'{node.head}' has {count} arguments, more than {limit}")
+    return term
 
 
 class Encoding:
@@ -98,7 +109,6 @@ class Encoding:
         _check_brackets(corpus)
         self.base, self.notation = base, notation_of(corpus)
         written = read_terms(corpus, self.notation)
-        check_pairs(corpus, written)
         self.links = find_links(written)
         self.terms = [with_references(term, self.links) for term in written]
         self.sentences = [pair.input for pair in corpus]
@@ -111,7 +121,6 @@ class Encoding:
         self.roles = _numbered(roles, TOP + 1)
         flat = [self._flatten(term) for term in self.terms]
         self.contexts = Contexts({setting for term in flat for _, setting, _ in term}, is_cached)
-        self._chains = lru_cache(REMEMBERED)(self.contexts.chains)
         size, unspelt = len(self.words) + 1, 1 - base.spelling - base.stem
         self.common = np.array([(1 / (len(self.frames) + 1), 1 / size, unspelt / size)], COMMON)
         self._names = find_names(self.sentences, self.terms)
@@ -121,6 +130,10 @@ class Encoding:
         items["node"] = node_starts
         items["token"][1:] = np.cumsum([len(words) + 1 for words in self.sentences])
         self.pairs = Pairs(items, nodes, self._tokens, self.common)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An answer keeps its encoding, and may be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_chains"}
 
     # Words
 
@@ -142,6 +155,15 @@ class Encoding:
         keys = self._phrase_keys
         shorter, word = divmod(int(keys[number - NEW_PHRASE - 1]), len(self.words) + 1)
         return (*self.phrase(shorter), self._word_list[word])
+
+    def phrase_words(self, numbers: np.ndarray) -> np.ndarray:
+        """[place from the end, phrase]: the number of each word, or -1 past the first."""
+        keys, rows = np.r_[[0] * (NEW_PHRASE + 1), self._phrase_keys].astype(np.int64), []
+        for _ in range(PHRASE):
+            shorter, last = np.divmod(keys[numbers], len(self.words) + 1)
+            rows.append(np.where(numbers > NEW_PHRASE, last, -1))
+            numbers = shorter
+        return np.array(rows)
 
     def _number_words(self) -> None:
         counts = Counter(word for words in self.sentences for word in words)
@@ -262,6 +284,10 @@ class Encoding:
     @cached_property
     def table(self) -> Interned:
         return self.contexts.table()
+
+    @cached_property
+    def _chains(self) -> Callable[[Setting], tuple[Any, ...]]:
+        return lru_cache(REMEMBERED)(self.contexts.chains)
 
 
 def _numbered(names: Iterable[Name], first: int) -> dict[Name, int]:

@@ -17,12 +17,14 @@ from crpgram.crp.priors import Cache, Hyperprior, Prior
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import require
+from crpgram.terms import checking
 from crpgram.terms.blocked import Task, room_needed, visit_pairs
 from crpgram.terms.candidates import Search
 from crpgram.terms.chart import Chart, new_chart
 from crpgram.terms.contexts import Level
-from crpgram.terms.encoding import Base, Encoding
+from crpgram.terms.encoding import Base, Encoding, read_pairs
 from crpgram.terms.guessing import guess_lexicon
+from crpgram.terms.notation import notation_of
 from crpgram.terms.posterior import TermPosterior
 from crpgram.terms.records import WORDING, Pairs
 from crpgram.terms.samples import take_sample
@@ -59,7 +61,6 @@ class TermModel(Model[Encoding, State]):
         crp="a grammar that stores whole phrases and reuses them",
         fixed="the base alone, which learns nothing from counts and goes by spelling",
         smoothed="a grammar with the same smoothed counts, which builds each phrase word by word",
-        fixed_is_fair=False,
     )
 
     prior: Prior
@@ -79,8 +80,11 @@ class TermModel(Model[Encoding, State]):
             alpha = getattr(self, name).concentration
             require(alpha != 0, f"{name}.concentration", "above 0", alpha)
 
+    def usable(self, corpus: Any) -> Any:
+        return corpus.without(read_pairs(corpus, notation_of(corpus))[1])
+
     def prepare(self, corpus: Any) -> Encoding:
-        return Encoding(corpus, self.base, self.prior in ("crp", "pitman-yor"))
+        return Encoding(corpus, self.base, self._is_cached)
 
     def sampling(self, data: Encoding) -> Sampling:
         """A larger corpus gets fewer sweeps, since each one teaches it more."""
@@ -132,6 +136,12 @@ class TermModel(Model[Encoding, State]):
         state.accepted, state.proposed = saved["accepted"], saved["proposed"]
         return state
 
+    def check_state(self, data: Encoding, saved: Plain) -> None:
+        checking.check_state(data, saved, self._is_cached)
+
+    def check_sample(self, data: Encoding, sample: Plain) -> None:
+        checking.check_sample(data, sample)
+
     def statistics(self, state: State) -> Mapping[str, float]:
         """Each level's sampled parameters."""
         return {
@@ -162,6 +172,10 @@ class TermModel(Model[Encoding, State]):
             for task in (Task.PROPOSE, Task.SEAT):
                 log_weight += visit(state, pair, pair + 1, task, 1.0, rng)
         return log_weight
+
+    @property
+    def _is_cached(self) -> bool:
+        return self.prior in ("crp", "pitman-yor")
 
     def _cache(self, level: Level) -> Cache:
         section = level.name.partition("_")[0].lower()

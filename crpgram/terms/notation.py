@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from crpgram.errors import CrpgramWarning, InputError
+from crpgram.errors import InputError
 from crpgram.io.corpus import Corpus, Instructions
 
 MAX_DEPTH = 100
@@ -83,40 +82,22 @@ def notation_of(corpus: Instructions) -> Notation:
     return Notation(is_lisp, opening, gap("before", ")") + ")", comma, equals)
 
 
-def read_terms(corpus: Instructions, notation: Notation) -> list[Term]:
-    """Every item's output. The first that does not parse is refused, with its line."""
-    terms = []
-    for index, pair in enumerate(corpus):
-        try:
-            terms.append(notation.read(" ".join(pair.output)))
-        except InputError as error:
-            raise corpus.error(index, error.cause) from None
-    return terms
-
-
 def holds_terms(corpus: Corpus[Any]) -> bool:
-    """Whether all outputs are terms, and most of them have arguments in brackets.
-
-    If nearly all are, a `CrpgramWarning` names the first that is not.
-    """
+    """Whether most outputs have arguments in brackets, and most of those parse as terms."""
     if not isinstance(corpus, Instructions):
         return False
-    if 2 * sum("(" in "".join(pair.output) for pair in corpus) <= len(corpus):
+    texts = [text for pair in corpus if "(" in (text := " ".join(pair.output))]
+    if 2 * len(texts) <= len(corpus):
         return False
-    notation, applied, broken = notation_of(corpus), 0, []
-    for index, pair in enumerate(corpus):
+    notation, applied, broken = notation_of(corpus), 0, 0
+    for text in texts:
         try:
-            term = notation.read(" ".join(pair.output))
-        except InputError as error:
-            broken.append(corpus.error(index, error.cause))
-            if len(broken) > max(1, len(corpus) // 20):
-                return False
+            term = notation.read(text)
+        except InputError:
+            broken += 1
         else:
             applied += bool(term.head and term.arguments) and term.roles != (PREFIX,)
-    if broken and 2 * applied > len(corpus):
-        advice = "the other outputs look like terms, so mend it to get the model 'terms'"
-        warnings.warn(f"{broken[0]}; {advice}", CrpgramWarning, stacklevel=2)
-    return not broken and 2 * applied > len(corpus)
+    return applied > broken and 2 * (applied + broken) > len(corpus)
 
 
 class _Reader:

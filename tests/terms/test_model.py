@@ -174,3 +174,13 @@ def test_the_commands_choose_the_model_and_report_on_it(tmp_path, capsys):
     assert "two actions" in capsys.readouterr().out
     assert main(["report", run, "--out", str(page)]) == 0
     assert "give(x1, x2)" in page.read_text("utf-8")
+
+
+def test_every_broken_term_is_named_or_skipped(tmp_path):
+    path = tmp_path / "pairs.tsv"
+    path.write_text("a\tf(a)\nb\tf(b))\nc\tf(c)\nd\tf(d\ne\tf(e)\n")
+    with pytest.raises(InputError, match=r"line 2, line 4 .*not a term"):
+        crpgram.start(path)
+    with pytest.warns(CrpgramWarning, match="line 2, line 4"):
+        fit = crpgram.start(crpgram.read(path, skip_broken=True))
+    assert fit.settings["family"] == "terms" and len(fit.corpus) == 3

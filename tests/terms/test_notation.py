@@ -3,8 +3,9 @@
 import pytest
 
 import crpgram
-from crpgram import CrpgramWarning, InputError
-from crpgram.terms.notation import PREFIX, Notation, Term, holds_terms, notation_of, read_terms
+from crpgram import InputError
+from crpgram.terms.encoding import read_terms
+from crpgram.terms.notation import PREFIX, Notation, Term, holds_terms, notation_of
 
 
 def corpus_of(*outputs):
@@ -66,6 +67,6 @@ def test_only_a_corpus_of_terms_with_arguments_holds_terms():
     assert not holds_terms(crpgram.read("pets"))
 
 
-def test_one_broken_term_among_many_is_pointed_out():
-    with pytest.warns(CrpgramWarning, match="item 3: the output is not a term"):
-        assert not holds_terms(corpus_of("f(a)", "g(a)", "g(a", "f(b)"))
+def test_broken_terms_do_not_hide_what_the_others_are():
+    assert holds_terms(corpus_of("f(a)", "g(a)", "g(a", "f(b))", "f(b)", "a", "b"))
+    assert not holds_terms(corpus_of("f(a)", "f(a) g(a)", "g(a) f(b)"))
