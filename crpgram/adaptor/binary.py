@@ -17,7 +17,7 @@ from crpgram.adaptor.notation import Rule, Terminal
 from crpgram.adaptor.structure import below
 from crpgram.errors import InputError
 
-MAX_SYMBOLS = 2_000
+MAX_SYMBOLS = 100_000
 
 
 class Compiled(NamedTuple):

@@ -6,11 +6,12 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from crpgram.adaptor.binary import Compiled, compile_grammar
-from crpgram.adaptor.layout import LABEL, Work, new_work
+from crpgram.adaptor.layout import LABEL
 from crpgram.adaptor.notation import CLASSES, Rule, Terminal
 from crpgram.adaptor.scores import gold_marks
 from crpgram.adaptor.settings import Repeats, Specification
@@ -23,7 +24,7 @@ from crpgram.io.corpus import Text, Words
 MAX_TEXT = 20_000_000
 """Units in all the lines that are learned from."""
 MAX_CHART = 100_000_000
-"""Numbers in one chart."""
+"""Numbers in one chart, and in all the charts that are in use at once."""
 OTHER, OTHER_VOWEL = "<other unit>", "<other vowel>"
 """They stand for all units that training did not see. No real unit has a space."""
 
@@ -56,9 +57,14 @@ class Language:
         spellings = list(self.numbers)
         return tuple(spellings[unit] for unit in (line % len(spellings)).tolist())
 
-    def work(self, longest: int) -> Work:
-        """A binary tree has under twice as many spans as units."""
-        return new_work(len(self.compiled.names), longest, 2 * longest * self.compiled.depth)
+    def log_spelling(self, units: Words) -> float:
+        """Which units the `OTHER`s are: each byte of one, and then its end, is 1 of 257 choices."""
+        unseen = [unit for unit in units if unit not in self.numbers]
+        return -sum(len(unit.encode()) + 1 for unit in unseen) * math.log(257)
+
+    def most_events(self, longest: int) -> int:
+        """In one derivation. A binary tree has under twice as many spans as units."""
+        return 2 * longest * self.compiled.depth
 
     def underivable(self, units: Words) -> str:
         cause = f"the grammar cannot derive '{''.join(units[:60])}{'...' * (len(units) > 60)}'"
@@ -85,13 +91,16 @@ class Data:
     gold: np.ndarray | None
     """For each unit, whether a gold boundary comes before it. Only traces read this."""
 
+    @cached_property
+    def longest(self) -> int:
+        return int(np.diff(self.edges).max(initial=1))
+
 
 def make_data(corpus: Text, specification: Specification, repeats: Repeats) -> Data:
     if not len(corpus):
         raise InputError("there are no lines to learn from", corpus.source)
-    terminals = [child.unit for child in _children(specification) if isinstance(child, Terminal)]
-    items, has_gold = Splitter(terminals).read(corpus)
-    language = _language(specification, terminals, items)
+    items, has_gold = Splitter(terminals_of(specification)).read(corpus)
+    language = make_language(specification, items)
     text, edges = pack(encode_corpus(language, corpus, items))
     lengths, times = np.diff(edges), _times(items, corpus.counts, repeats)
     if (total := lengths @ times.astype(float)) > MAX_TEXT:
@@ -100,7 +109,6 @@ def make_data(corpus: Text, specification: Specification, repeats: Repeats) -> D
         raise InputError(cause + advice, corpus.source)
     lines = np.zeros(times.sum(), LABEL)
     lines["start"], lines["length"] = np.repeat(edges[:-1], times), np.repeat(lengths, times)
-    has_gold &= sum(map(len, corpus)) < len(text)  # py-cfg's input has a space after every unit
     gold = np.fromiter(gold_marks(corpus, items), bool, len(text)) if has_gold else None
     return Data(language, text, edges, lines, gold)
 
@@ -131,15 +139,20 @@ def _times(items: Sequence[Words], counts: Sequence[int], repeats: Repeats) -> n
     return (totals > 0).astype(np.int64) if repeats == "types" else np.frexp(totals)[1]
 
 
+def terminals_of(specification: Specification) -> list[str]:
+    return [child.unit for child in _children(specification) if isinstance(child, Terminal)]
+
+
 def _children(specification: Specification) -> Iterator[str | Terminal]:
     return (child for rule in specification.written.rules for child in rule.children)
 
 
-def _language(specification: Specification, terminals: list[str], items: list[Words]) -> Language:
+def make_language(specification: Specification, items: list[Words]) -> Language:
     """Give each class that the rules use its members. Without classes, the rules say it all."""
     rules, weight = list(specification.written.rules), specification.weight
     classes = [name for name in CLASSES if name in set(_children(specification))]
-    units, vowels = sorted(set(terminals).union(*(items if classes else ()))), set[str]()
+    units = sorted(set(terminals_of(specification)).union(*(items if classes else ())))
+    vowels = set[str]()
     if {"<vowel>", "<consonant>"}.intersection(classes):
         vowels = listed_vowels(specification.vowels, units)
         if not vowels:

@@ -106,6 +106,8 @@ class Mode(NamedTuple):
     """False for a chart of the rules alone."""
 
 
+RULES_ALONE = Mode(power=1.0, learning=0.0, caching=False)
+
 LABEL = record(start=np.int32, length=np.int32, first_node=np.int32, nodes=np.int32)
 """Where the yield can be found in the text, and the range of the label's nodes."""
 NODE = record(choice=np.int32, start=np.int16, stop=np.int16)

@@ -10,10 +10,10 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.adaptor import moves
-from crpgram.adaptor.cuts import draw_cuts, match_gold
+from crpgram.adaptor import checking, moves
+from crpgram.adaptor.cuts import match_gold
 from crpgram.adaptor.data import Data, make_data
-from crpgram.adaptor.layout import START, Mode, adapted_symbol
+from crpgram.adaptor.layout import RULES_ALONE, START, Mode, adapted_symbol
 from crpgram.adaptor.notation import read_py_cfg, read_rules
 from crpgram.adaptor.posterior import AdaptorPosterior
 from crpgram.adaptor.scores import f_score
@@ -28,6 +28,8 @@ from crpgram.adaptor.settings import (
 )
 from crpgram.adaptor.state import State, empty_state, restore_state
 from crpgram.adaptor.structure import check
+from crpgram.adaptor.usable import broken_lines, without_inner_spaces
+from crpgram.adaptor.workspace import workspace
 from crpgram.compiled.arrays import carry_on
 from crpgram.crp.hyperparameters import Group, density, log_hyperprior, resample, set_up_group
 from crpgram.crp.priors import Cache, Hyperprior, Parameter, Prior
@@ -37,7 +39,6 @@ from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings
 
-RULES_ALONE = Mode(power=1.0, learning=0.0, caching=False)
 SMALL_RUN, LARGE_RUN = 4_000_000, 45_000_000
 """Units times sweeps. A small corpus gets more sweeps than usual, and a large one fewer."""
 FEWEST_SWEEPS, USUAL_SWEEPS, MOST_SWEEPS = 50, 140, 1000
@@ -54,7 +55,6 @@ class AdaptorGrammar(Model[Data, State]):
         crp="a grammar that remembers whole words and other subtrees",
         fixed="the same grammar with no caches, and so with no lexicon",
         smoothed="the same grammar with no caches, over an add-lambda n-gram model of the units",
-        fixed_is_fair=False,
     )
 
     prior: Prior
@@ -93,16 +93,12 @@ class AdaptorGrammar(Model[Data, State]):
         names = {key: settings[key] for key in ("adapted", "cut")}
         return settings | {key: [name] for key, name in names.items() if isinstance(name, str)}
 
+    def usable(self, corpus: Any) -> Any:
+        corpus = without_inner_spaces(corpus)
+        return corpus.without(broken_lines(corpus, self.specification))
+
     def prepare(self, corpus: Any) -> Data:
-        data = make_data(corpus, self.specification, self.repeats)
-        state, logs = empty_state(data), np.zeros(len(corpus))
-        parts = state.work, state.grammar, state.caches, state.forest
-        no_draws = np.zeros(0), np.zeros((0, 0), bool)
-        draw_cuts(*parts, data.text, data.edges, RULES_ALONE, *no_draws, logs)
-        for index in np.flatnonzero(logs == -np.inf)[:1].tolist():
-            units = data.language.decode(data.text[data.edges[index] : data.edges[index + 1]])
-            raise corpus.error(index, data.language.underivable(units))
-        return data
+        return make_data(corpus, self.specification, self.repeats)
 
     def sampling(self, data: Data) -> Sampling:
         """Chains settle on different lexicons, so several short ones beat one long one."""
@@ -116,7 +112,11 @@ class AdaptorGrammar(Model[Data, State]):
         state = empty_state(data)
         for number, cache in enumerate(self.specification.caches.values()):
             set_up_group(state.caches.seating, number, number + 1, cache)
-        _redraw(state, np.arange(len(data.lines)), START, RULES_ALONE, rng)
+        lines = np.arange(len(data.lines))
+        _redraw(state, lines, START, RULES_ALONE, rng)
+        for start, length, _, _ in data.lines[state.forest.labels["nodes"][lines] == 0].tolist():
+            units = data.language.decode(data.text[start : start + length])
+            raise InputError(data.language.underivable(units))
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
@@ -164,6 +164,12 @@ class AdaptorGrammar(Model[Data, State]):
     def restore(self, data: Data, saved: Plain) -> State:
         return restore_state(data, saved)
 
+    def check_state(self, data: Data, saved: Plain) -> None:
+        checking.check_state(data, saved)
+
+    def check_sample(self, data: Data, sample: Plain) -> None:
+        checking.check_sample(data, sample)
+
     def statistics(self, state: State) -> Mapping[str, float]:
         """The lines' present scores, where there is gold, and the sampled parameters."""
         found = {} if state.data.gold is None else _scores(state, state.data.gold)
@@ -199,18 +205,19 @@ def _redraw(
 
     The order is random, since a table's number says when it opened, and so hints at its label.
     """
-    order, uniforms = rng.permutation(labels), rng.random(len(state.work.new))
+    with workspace(state.data.language, state.data.longest) as work:
+        order, uniforms = rng.permutation(labels), rng.random(len(work.new))
 
-    def work(first: int) -> tuple[int, int]:
-        parts = state.work, state.grammar, state.caches, state.forest
-        return moves.redraw_labels(*parts, order, top, mode, uniforms, rng, first)
+        def redraw(first: int) -> tuple[int, int]:
+            return moves.redraw_labels(work, *state.parts(), order, top, mode, uniforms, rng, first)
 
-    return carry_on(work, state.make_room, 0, len(labels))[0], len(labels)
+        return carry_on(redraw, state.make_room, 0, len(labels))[0], len(labels)
 
 
 def _scores(state: State, gold: np.ndarray) -> dict[str, float]:
-    parts, lines = (state.work, state.grammar, state.caches, state.forest), state.forest.lines
-    found, wanted, boundaries, tokens = match_gold(*parts, gold)
+    with workspace(state.data.language, state.data.longest) as work:
+        found, wanted, boundaries, tokens = match_gold(work, *state.parts(), gold)
+    lines = state.forest.lines
     return {
         "token_f": f_score(tokens, found + lines, wanted + lines),
         "boundary_f": f_score(boundaries, found, wanted) if found + wanted else 1.0,

@@ -137,6 +137,13 @@ def read_py_cfg(text: str, weight: float) -> Written:
     return Written(rules, adapted, set())
 
 
+def looks_like_py_cfg(text: str) -> bool:
+    """Whether the first line that is no comment is a rule with py-cfg's arrow, and not TOML."""
+    first = next((line for _, line in numbered_lines(text) if not line.startswith("#")), "")
+    before, arrow, _ = first.partition("-->")
+    return bool(arrow) and "=" not in before
+
+
 def _py_cfg_head(text: str) -> list[str]:
     """py-cfg reads quotes and backslashes in a parent, but takes children as they are written."""
     found = _PY_CFG_SYMBOL.findall(text)

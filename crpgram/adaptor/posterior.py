@@ -64,6 +64,7 @@ class AdaptorPosterior(Posterior):
                 raise test.error(index, self._language.underivable(units))
             found.append(_parts(units, next(iter(reading.segmentations))))
         logs = np.array([reading.log_prob for reading in readings])
+        logs += list(map(self._language.log_spelling, items))
         return score(test, found if has_gold else None, logs)
 
     def tree(self, text: str | Sequence[str]) -> Any:

@@ -19,6 +19,7 @@ from crpgram.adaptor.data import Data, pack
 from crpgram.adaptor.layout import Caches, Forest, Grammar, Mode, Work
 from crpgram.adaptor.state import unpack_sample
 from crpgram.adaptor.trees import build_tree
+from crpgram.adaptor.workspace import workspace
 from crpgram.inference.model import Plain
 from crpgram.io.corpus import Node, Words
 
@@ -51,12 +52,12 @@ class Reader:
         readings = {}
         for batch in _batches(distinct, BATCH // (self._each * len(self._samples))):
             text, edges = pack(batch)
-            work = self._data.language.work(max(map(len, batch)))
             cuts = np.zeros((len(self._samples), self._each, len(text)), bool)
             logs = np.zeros((len(self._samples), len(batch)))
-            for number in range(len(self._samples)):
-                parts = self._unpack(number)
-                self._draw(work, parts, number, text, edges, cuts[number], logs[number])
+            with workspace(self._data.language, max(map(len, batch))) as work:
+                for number in range(len(self._samples)):
+                    parts = self._unpack(number)
+                    self._draw(work, parts, number, text, edges, cuts[number], logs[number])
             means = np.logaddexp.reduce(logs) - math.log(len(logs))
             for index, line in enumerate(batch):
                 draws = cuts[np.isfinite(logs[:, index]), :, edges[index] + 1 : edges[index + 1]]
@@ -66,11 +67,12 @@ class Reader:
 
     def tree(self, line: Sequence[int], units: Words, wanted: Cuts) -> Node:
         """The commonest tree among draws that `read` made and that cut the line as wanted."""
-        trees = itertools.islice(self._trees(line, units, wanted), TREES)
-        return Counter(trees).most_common(1)[0][0]
+        with workspace(self._data.language, len(line)) as work:
+            trees = itertools.islice(self._trees(work, line, units, wanted), TREES)
+            return Counter(trees).most_common(1)[0][0]
 
-    def _trees(self, line: Sequence[int], units: Words, wanted: Cuts) -> Iterator[Node]:
-        (text, edges), work = pack([line]), self._data.language.work(len(line))
+    def _trees(self, work: Work, line: Sequence[int], units: Words, wanted: Cuts) -> Iterator[Node]:
+        text, edges = pack([line])
         for number in reversed(range(len(self._samples))):
             parts, logs = self._unpack(number), np.zeros(1)
             cuts = np.zeros((self._each, len(line)), bool)

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
 from crpgram.adaptor.notation import Written
+from crpgram.adaptor.structure import parts_of_line
 from crpgram.crp.priors import Cache, Parameter
 from crpgram.errors import InputError, unknown
 from crpgram.inference.settings import require
@@ -87,19 +88,24 @@ def choose_caches(
 
 
 def choose_cut(written: Written, cut: Sequence[str], adapted: Collection[str]) -> tuple[str, ...]:
-    """The categories named; or else `Word`; or else the only adapted one."""
+    """The categories named; or else `Word`; or else the only adapted one.
+
+    If that always spans the whole line, it would never cut, and the line's parts take its place.
+    """
     categories = _categories(written)
     for name in cut:
         if name not in categories:
             raise unknown("category to cut at", name, categories)
-    if cut or "Word" in categories:
-        return tuple(cut or ["Word"])
-    if len(adapted) != 1:
+    if cut:
+        return tuple(cut)
+    if "Word" not in categories and len(adapted) != 1:
         raise InputError(
             "the grammar has no category 'Word'; name the one to cut at with the setting 'cut', "
             f"such as cut={next(iter(adapted), categories[-1])}"
         )
-    return tuple(adapted)
+    name = "Word" if "Word" in categories else next(iter(adapted))
+    whole, parts = parts_of_line(written, adapted)
+    return parts if name in whole and parts else (name,)
 
 
 def _categories(written: Written) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crpgram.adaptor.data import Data
-from crpgram.adaptor.layout import LABEL, NODE, Caches, Forest, Grammar, Work, dish_of
+from crpgram.adaptor.layout import LABEL, NODE, Caches, Forest, Grammar, dish_of
 from crpgram.charts.yields import add_yield, needed_nodes
 from crpgram.compiled.arrays import grown, recast
 from crpgram.compiled.interning import ENTRY, UNSEEN, Interned, new_interned
@@ -37,11 +37,13 @@ class State:
     """With this chain's counts."""
     caches: Caches
     forest: Forest
-    work: Work
     moves: np.ndarray
     """For lines and for tables, the proposals accepted and made."""
     sweeps: int = 0
     """Since it was made or restored."""
+
+    def parts(self) -> tuple[Grammar, Caches, Forest]:
+        return self.grammar, self.caches, self.forest
 
     def end_sweep(self) -> None:
         self.sweeps += 1
@@ -53,7 +55,8 @@ class State:
 
     def make_room(self, prune: bool = False) -> None:
         """Let one more move fit. What is no longer used goes before anything grows."""
-        room, (seating, tables, yields) = len(self.work.new), self.caches
+        room = self.data.language.most_events(self.data.longest)
+        seating, tables, yields = self.caches
         if prune or yields.spare[0] < room:
             kept = self._needed_yields()
             yields = new_interned(2 * room + len(kept) // 8 + SPARE_YIELDS, kept)
@@ -145,8 +148,7 @@ def _state(
     data: Data, uses: Plain, caches: Caches, labels: Records, nodes: Records, moves: np.ndarray
 ) -> State:
     forest = Forest(data.text, labels, nodes, len(data.lines))
-    work = data.language.work(int(np.diff(data.edges).max()))
-    return State(data, _counted(data, uses), caches, forest, work, moves)
+    return State(data, _counted(data, uses), caches, forest, moves)
 
 
 def _dishes(seating: Seating, yields: Interned) -> int:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
-from crpgram.adaptor.notation import Rule
+from crpgram.adaptor.notation import Rule, Written
 from crpgram.errors import InputError
 
 Symbol = TypeVar("Symbol")
@@ -29,6 +29,26 @@ def children_of(rules: Iterable[Rule]) -> dict[str, set[str]]:
     for rule in rules:
         graph[rule.parent].update(child for child in rule.children if isinstance(child, str))
     return dict(graph)
+
+
+def parts_of_line(written: Written, adapted: Collection[str]) -> tuple[set[str], tuple[str, ...]]:
+    """The categories that always span a whole line, and those that it is first divided into.
+
+    The parts are the highest adapted ones, if any. Otherwise lists and single units are no parts.
+    """
+    graph, start = children_of(written.rules), written.rules[0].parent
+    beside = {child for rule in written.rules if rule.children[1:] for child in rule.children}
+    partial = {name for name in graph if name in beside}
+    partial.update(*(below(graph, name) for name in partial))
+    parts = partial.intersection(adapted)
+    if not parts:
+        has_several = {rule.parent for rule in written.rules if rule.children[1:]}
+        for name in partial - written.hidden:
+            inside = below(graph, name)
+            if name not in inside and has_several & {name, *inside}:
+                parts.add(name)
+    highest = parts & below({name: graph[name] for name in graph.keys() - parts}, start)
+    return graph.keys() - partial, tuple(sorted(highest))
 
 
 def check(rules: list[Rule], adapted: Collection[str]) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
@@ -13,6 +15,9 @@ from crpgram.io.wordlists import WORD_END, parse_wordseg
 
 MAX_UNITS = 1_000
 """In one line. The time that a line takes can grow with the cube of its length."""
+
+GOLD_SHARE = 0.25
+"""Spaces are gold if the lines that they cut into words have more than this share of the units."""
 
 _CLUSTER = regex.compile(r"\X")
 
@@ -27,43 +32,50 @@ class Splitter:
 
     def __init__(self, phones: Iterable[str]) -> None:
         self._phones = set(phones)
-        self._longest = max(map(len, map(clusters, self._phones)), default=1)
+        self._longest = max(map(len, self._phones), default=0)
+        self._are_letters = all(len(clusters(phone)) == 1 for phone in self._phones)
 
     def read(self, corpus: Text) -> tuple[list[Words], bool]:
-        """Each item's units, and whether the corpus has gold boundaries."""
+        """Each item's units, and whether the corpus has gold boundaries.
+
+        Neither a few stray spaces are gold, nor a space after every unit, as in py-cfg's input.
+        """
         if corpus.units:
             lines = [tuple(unit for word in item for unit in word) for item in corpus.units]
             return lines, any(len(item) > 1 for item in corpus)
-        if not corpus.analyses and all(map(self._are_phones, corpus)):
+        if not corpus.analyses and all(map(self._phones.issuperset, corpus)):
             return list(corpus), False
-        has_gold = bool(corpus.analyses) or any(len(item) > 1 for item in corpus)
-        return [self._split("".join(item)) for item in corpus], has_gold
+        lines = [self._split("".join(item)) for item in corpus]
+        pairs = zip(corpus, map(len, lines), strict=True)
+        in_words = sum(units for item, units in pairs if 1 < len(item) < units)
+        return lines, bool(corpus.analyses) or in_words > GOLD_SHARE * sum(map(len, lines))
 
     def query(self, words: Words) -> Words:
         if any(WORD_END in word for word in words):
             lines = self.read(parse_wordseg(" ".join(words), ""))[0]
             return lines[0] if lines else ()
-        return words if self._are_phones(words) else self._split("".join(words))
-
-    def _are_phones(self, words: Words) -> bool:
-        """Whether the spaces part phones rather than words, as in py-cfg's input."""
-        return self._longest > 1 and self._phones.issuperset(words)
+        return words if self._phones.issuperset(words) else self._split("".join(words))
 
     def _split(self, text: str) -> Words:
-        """The split that leaves fewest clusters outside a phone, and takes long phones first."""
+        """The split that leaves fewest clusters outside a phone, and takes long phones first.
+
+        A cluster is taken apart only where phones cover all of it.
+        """
         letters = clusters(text)
-        if self._longest == 1:
+        is_plain = not self._phones or text.isascii() or self._phones.issuperset(letters)
+        if self._are_letters and is_plain:
             return letters
-        strays, stops = [0] * (len(letters) + 1), [0] * len(letters)
-        for start in reversed(range(len(letters))):
-            options = [(strays[start + 1] + 1, -start - 1)]
-            for stop in range(start + 1, min(start + self._longest, len(letters)) + 1):
-                if "".join(letters[start:stop]) in self._phones:
+        ends = dict(itertools.pairwise([0, *itertools.accumulate(map(len, letters))]))
+        strays, stops = [0.0] * (len(text) + 1), [0] * len(text)
+        for start in reversed(range(len(text))):
+            options = [(strays[ends[start]] + 1, -ends[start]) if start in ends else (math.inf, 0)]
+            for stop in range(start + 1, min(start + self._longest, len(text)) + 1):
+                if text[start:stop] in self._phones:
                     options.append((strays[stop], -stop))
             strays[start], stops[start] = min(options)[0], -min(options)[1]
         units, start = [], 0
-        while start < len(letters):
-            units.append("".join(letters[start : stops[start]]))
+        while start < len(text):
+            units.append(text[start : stops[start]])
             start = stops[start]
         return tuple(units)
 

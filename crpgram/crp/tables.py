@@ -8,13 +8,16 @@ and no two restaurants share one.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from crpgram.compiled.arrays import grown, recast
 from crpgram.compiled.jit import Records, leaf, record, routine
-from crpgram.crp.seating import Seating, dish_weights, resize_table
+from crpgram.compiled.ranges import holds, within
+from crpgram.crp.checking import check_seating
+from crpgram.crp.seating import BIN, DISH_BITS, END, SERVING, Seating, dish_weights, resize_table
 
 TABLE = record(restaurant=np.int32, dish=np.int32, size=np.int32, next=np.int32, previous=np.int32)
 NO_TABLE = 0
@@ -45,6 +48,37 @@ def restore_tables(saved: Records, dishes: int) -> Tables:
     is_first[rows["next"][is_first]] = is_first[NO_TABLE] = False
     first[rows["dish"][is_first]] = np.flatnonzero(is_first)
     return Tables(rows, first)
+
+
+def check_tables(saved: Records, seating: Sequence[np.ndarray], restaurants: int) -> Records:
+    """The rows, if their lists are whole and they are the tables that the stored seating counts."""
+    (_, dishes, _, tables), rows = check_seating(seating, restaurants), recast(saved, TABLE)
+    size, after = rows["size"].copy(), rows["next"]
+    within([after, rows["previous"]], 0, len(rows), "tables", (2, len(rows)))
+    holds(size[NO_TABLE] == np.sum(size[1:] == 0) and np.all(size >= 0), "table sizes")
+    size[NO_TABLE], ends = 0, after.copy()
+    ends[NO_TABLE] = NO_TABLE
+    for _ in range(len(rows).bit_length()):  # each step goes twice as far along the lists
+        ends = ends[ends]
+    links = np.bincount(after, minlength=len(rows))
+    holds(not ends.any() and np.all((links == 1)[1:] | (links == 0)[1:] & (size[1:] > 0)), "tables")
+    keys = np.where(size > 0, rows["restaurant"].astype(np.int64) << DISH_BITS | rows["dish"], -1)
+    linked, is_first = np.flatnonzero(after), (size > 0) & (links == 0)
+    holds(keys[linked] == keys[after[linked]], "tables")
+    holds((size[linked] == 0) | (rows["previous"][after[linked]] == linked), "tables")
+    holds(not rows["previous"][is_first].any(), "tables")
+    holds(is_first.sum() == len(dishes) and np.count_nonzero(size) == tables.sum(), "dishes")
+
+    # The seating has the same dishes, each with tables of the same sizes.
+    taken, bins = recast(seating[1], SERVING), recast(seating[2], BIN)
+    owners, at = np.zeros(len(bins), np.int64), taken[taken["customers"] != 0]
+    while len(at):
+        owners[at["first_bin"]], at["first_bin"] = at["key"], bins["next"][at["first_bin"]]
+        at = at[at["first_bin"] != END]
+    counted = np.repeat([owners, bins["size"]], bins["tables"] * (bins["size"] > 0), axis=1)
+    listed = np.array([keys, size])[:, size > 0]
+    holds(counted[:, np.lexsort(counted)] == listed[:, np.lexsort(listed)], "table sizes")
+    return rows
 
 
 @leaf

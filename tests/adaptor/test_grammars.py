@@ -1,10 +1,12 @@
 """Reading grammars in both notations, and refusing those that cannot be sampled."""
 
+import itertools
+
 import pytest
 
 import crpgram
 from crpgram import InputError
-from crpgram.adaptor.notation import Terminal, read_py_cfg, read_rules
+from crpgram.adaptor.notation import Terminal, looks_like_py_cfg, read_py_cfg, read_rules
 from crpgram.crp.priors import Cache
 from crpgram.fit import parts_of
 
@@ -113,3 +115,38 @@ def test_a_line_that_cannot_be_derived_is_refused(text, settings, cause, prior, 
 def test_syllables_need_vowels():
     with pytest.raises(InputError, match="--vowels"):
         crpgram.start("nursery", "colloc-syllables")
+
+
+def test_lines_that_cannot_be_derived_are_all_named_or_skipped(write):
+    path, settings = write("lines.txt", "ab\nbb\nba\naa\n"), {"rules": 'Word -> "a" "b" | "b" "a"'}
+    with pytest.raises(InputError, match="line 2, line 4"):
+        crpgram.start(path, "unigram", settings=settings)
+    with pytest.warns(crpgram.CrpgramWarning, match="line 2, line 4"):
+        fit = crpgram.start(crpgram.read(path, skip_broken=True), "unigram", settings=settings)
+    assert list(fit.corpus) == [("ab",), ("ba",)]
+
+
+@pytest.mark.parametrize(
+    ("rules", "cut"),
+    [
+        ("1 1 Word --> Stem Suffix\nStem --> Ls\nSuffix --> Ls", ("Stem", "Suffix")),
+        ("1 1 S --> Word\nWord --> A\nWord --> A A\nA --> B B\nB --> Ls", ("A",)),
+        ("Word --> Stem Suffix\n1 1 Stem --> Ls\n1 1 Suffix --> Ls", ("Stem", "Suffix")),
+        ("Word --> Ls", ("Word",)),
+    ],
+)
+def test_a_word_that_is_the_whole_line_is_cut_into_its_parts(rules, cut, write):
+    grammar = write("g.lt", rules + "\n1 1 Ls --> L\n1 1 Ls --> L Ls\n" + LETTERS)
+    assert parts_of(crpgram.start(["abab"], grammar))[0].specification.cut == cut
+
+
+def test_a_grammar_may_list_a_lexicon(learn, write):
+    stems = [" ".join(stem) for stem in itertools.product("abcdefghijklm", repeat=3)]
+    rules = "1 1 S --> Word\n1 1 S --> Word S\n" + "\n".join(f"Word --> z {s}" for s in stems)
+    assert learn(["zabczmmm"], write("g.lt", rules), 1).predict("zabczdef").best == "zabc zdef"
+
+
+def test_py_cfgs_rules_are_told_from_toml():
+    assert looks_like_py_cfg("# why\n\n" + UNIGRAM)
+    assert not looks_like_py_cfg('rules = "A --> b"') and not looks_like_py_cfg("")
+    assert not looks_like_py_cfg('rules = """\nA --> b\n"""')

@@ -63,7 +63,19 @@ def test_long_lines_can_be_cached_whole(learn, rng):
 def test_the_smoothed_prior_is_a_distribution_over_strings(rules, learn):
     fit = learn(["ab", "ab", "ba", "a"], rules=rules, prior="smoothed", **{"smoothing.seen": 1})
     strings = [*"abc", *map("".join, itertools.product("abc", repeat=2))]
-    assert np.exp(fit.evaluate(strings).by_item.log_likelihood).sum() == pytest.approx(1)
+    spelt = [257.0 ** (-2 * line.count("c") * ("<unit>" in rules)) for line in strings]
+    assert sum(np.exp(fit.evaluate(strings).by_item.log_likelihood) / spelt) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("prior", ["pitman-yor", "crp", "smoothed", "fixed"])
+def test_units_that_training_lacks_pay_for_themselves(prior, learn, rng):
+    alphabet = [*"abcdefghijklmnopqrstuvwxyz", "q̃", "語"]
+    fit = learn(["ab", "a"], sweeps=2, prior=prior)
+    strings = [*alphabet, *map("".join, itertools.product(alphabet, repeat=2))]
+    assert np.exp(fit.evaluate(strings).by_item.log_likelihood).sum() < 1
+    lines = ["".join(rng.choice(alphabet, 3)) for _ in range(80)]
+    few, many = (learn(lines[:n], sweeps=5, prior=prior).evaluate(lines[60:]) for n in (1, 60))
+    assert few.log_likelihood < many.log_likelihood
 
 
 def test_the_smoothed_prior_adds_lambda_to_each_contexts_counts(learn):

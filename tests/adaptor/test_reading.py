@@ -6,6 +6,7 @@ import pytest
 import crpgram
 from crpgram.adaptor.units import Splitter, is_vowel, listed_vowels
 from crpgram.fit import parts_of
+from crpgram.io.corpus import Text
 from tests.adaptor.test_grammars import LETTERS, UNIGRAM
 
 
@@ -60,3 +61,26 @@ def test_vowels_may_be_phones_or_carry_accents():
     assert listed_vowels("aa iy", ["aa", "b"]) == {"aa", "iy"}
     assert listed_vowels("ai", ["a", "b"]) == {"a", "i"}
     assert is_vowel("á", {"a"}) and not is_vowel("ń", {"a"})
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [["t h e", "a d o g"], ["t h e", "a d o g", "c at", "h e n"], ["a dog", *["thecat"] * 3]],
+)
+def test_stray_spaces_and_spaced_letters_are_not_gold(lines, learn):
+    fit = learn(lines, sweeps=2)
+    assert "token_f" not in fit.traces() and np.isnan(fit.evaluate(lines).by_item.right).all()
+
+
+def test_a_space_inside_a_word_is_no_unit(learn):
+    corpus = Text((("ba lo", "to"), ("mi", "ba lo")))
+    fit = learn(corpus, sweeps=2)
+    assert lines_of(fit) == [tuple("baloto"), tuple("mibalo")]
+    assert fit.evaluate(corpus).token_f == fit.evaluate(["balo to", "mi balo"]).token_f
+
+
+def test_a_terminal_may_be_part_of_a_cluster(write):
+    grammar = write("g.lt", UNIGRAM + "1 1 L --> क\n1 1 L --> ि")
+    for line in ("क ि क", "किक"):
+        assert lines_of(crpgram.start([line], grammar)) == [("क", "ि", "क")]
+    assert Splitter(["s", "sh"]).query(("sh̃",)) == ("s", "h̃")
