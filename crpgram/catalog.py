@@ -60,7 +60,7 @@ def default_model(corpus: Corpus[Any], has_dictionary: bool) -> str:
         return "tsg"
     if not isinstance(corpus, Text) or has_dictionary:
         return "hmm"
-    if corpus.counts or corpus.analyses or 10 * sum(len(line) > 1 for line in corpus) < len(corpus):
+    if corpus.is_unspaced or corpus.counts or corpus.analyses:
         raise InputError(
             "these lines are not sentences of spaced words, so name a model with --model: colloc, "
             "colloc-syllables or unigram finds the words of unspaced text, and morphology cuts "

@@ -21,7 +21,7 @@ from crpgram.inference.posterior import Answer, Evaluation, Posterior, input_of
 from crpgram.inference.runner import Run, Sweep
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import build, merge
-from crpgram.inference.stored import StoresAverage, StoresData, current_average, dump_average
+from crpgram.inference.stored import StoresAverage, StoresData, current, stamped
 from crpgram.inference.tempering import with_replicas
 from crpgram.inference.traces import Traces
 from crpgram.inference.votes import Votes, count_votes
@@ -71,13 +71,13 @@ class Fit:
             raise InputError(cause, corpus.source)
         if checkpoint is None:
             chosen = merge(asdict(self._model.sampling(self._data)), sampling or {})
-            self._run, self._average = self._new_run(chosen, None), None
+            self._run, self._findings = self._new_run(chosen, None), {}
             return
         with refusing_damage(folder.name if folder else None):
             self._run = self._new_run(checkpoint["sampling"], checkpoint)
-            self._average = checkpoint.get("average")
+            self._findings = {name: checkpoint.get(name) for name in ("average", "diagnostics")}
             check_run(self._run, checkpoint)
-            average = current_average(self._run, self._average)
+            average = current(self._run, self._findings, "average")
             if average is not None and isinstance(self._model, StoresData):
                 self._model.check_average(self._data, average)
 
@@ -121,15 +121,16 @@ class Fit:
         self._forget()
         is_new = not self._run.finished
         supervise(self._run, jobs, self._folder, self._fall_back)
-        if is_new and self._folder and (average := self._average_to_save()):
-            checkpoint = self._folder.checkpoint | average
-            with suppress(InputError), self._folder.writing():  # the run is whole without it
-                self._folder.update(checkpoint, runs.encode(checkpoint))
+        if is_new and self._folder:
+            with suppress(InputError):  # the run is whole without these
+                checkpoint = self._folder.checkpoint | self._findings_to_save()
+                with self._folder.writing():
+                    self._folder.update(checkpoint, runs.encode(checkpoint))
         return self
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the run to a folder, where `resume` will keep it up to date."""
-        own, checkpoint = self._folder, self._run.dump() | self._average_to_save()
+        own, checkpoint = self._folder, self._run.dump() | self._findings_to_save()
         if own and own.path == runs.resolve(folder) and own.is_unchanged():
             with own.writing():
                 own.update(checkpoint, runs.encode(checkpoint))
@@ -146,7 +147,7 @@ class Fit:
             return self._model.exact(self._data)
         chains = list(self._votes.samples.values())
         posterior = self._model.posterior(self._data, chains, self._header.seed)
-        average = current_average(self._run, self._average)
+        average = current(self._run, self._findings, "average")
         if average is not None and isinstance(posterior, StoresAverage):
             posterior.restore_average(average)
         return posterior
@@ -209,6 +210,7 @@ class Fit:
         vars(fit).update(vars(self), _folder=None)
         fit._header = replace(self._header, settings=merge(self._header.settings, settings))
         fit._model = catalog.make_model(fit._header.settings, self._source)
+        fit._findings = self._findings | ({"diagnostics": None} if settings else {})
         fit._forget()
         return fit
 
@@ -296,10 +298,12 @@ class Fit:
             return self._header
         return replace(self._header, prepared=self._model.dump_data(self._data))
 
-    def _average_to_save(self) -> dict[str, Plain]:
-        if self._is_exact or not (self._run.finished and isinstance(self._model, StoresData)):
+    def _findings_to_save(self) -> dict[str, Plain]:
+        if self._is_exact or not self._run.finished:
             return {}
-        return dump_average(self.posterior, self._run)
+        posterior = self.posterior
+        average = posterior.dump_average() if isinstance(posterior, StoresAverage) else None
+        return stamped(self._run, average=average, diagnostics=self._diagnostics)
 
     def _answer_or_note(self, text: Input) -> Answer:
         try:
@@ -330,6 +334,8 @@ class Fit:
 
     @cached_property
     def _diagnostics(self) -> dict[str, Any]:
+        if saved := current(self._run, self._findings, "diagnostics"):
+            return saved
         found = self._of_chains
         check = self.posterior.check_training(self.corpus, self._header.seed)
         scores = check.scores

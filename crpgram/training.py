@@ -82,6 +82,7 @@ def start(
     require(prior is None or isinstance(prior, str), "prior", "a name", prior)
     if not isinstance(corpus, Corpus):
         corpus = read(corpus, format=catalog.corpus_format(model))
+    corpus.require_one_part()
     if symbols is not None:
         if not isinstance(corpus, Instructions | Episodes):
             raise InputError("only an instruction corpus has output symbols", corpus.source)

@@ -142,6 +142,25 @@ def test_the_corpus_alone_chooses_the_model(tmp_path):
         crpgram.start(["thedogruns", "acatnaps"] * 9 + ["a stray"])
 
 
+def test_parts_are_never_trained_on_or_scored_together(tmp_path, capsys):
+    (path := tmp_path / "all.csv").write_text("input,output,split\ndax,R,train\nlug,B,test\n")
+    model = ["--model", str(Path(__file__).parent / "experiments" / "lexicon.py")]
+    both = ["compare", str(path), *model, "--split", "train", "--test", str(path), "--seeds", "1"]
+    for command in (["train", str(path), *model], both):
+        assert main(command) == 2 and "must not be mixed" in capsys.readouterr().err
+    assert main([*both, "--test-split", "test", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["priors"]["crp"]["seen_items"] == 0
+    with pytest.raises(InputError, match="must not be mixed"):
+        plan_cells({"corpora": ["all.csv"]}, tmp_path)
+
+
+def test_a_run_holds_no_path_that_was_not_typed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.txt").write_text("a b")
+    crpgram.train("a.txt", Walk, out="run", **QUICK)
+    assert tmp_path.name not in Path("run/run.json").read_text()
+
+
 def test_an_input_that_cannot_be_answered_gets_a_note_and_stops_no_other():
     fit = crpgram.train(FIELD / "ok.tagged", **QUICK)
     first, long, last = fit.predict_all(["A door", "a " * 100_000, "A door"])

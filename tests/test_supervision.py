@@ -278,7 +278,7 @@ def test_checkpoints_are_frequent_unless_they_are_slow(cost, least, most, monkey
     monkeypatch.setattr(supervision, "SLICE", 0)
     monkeypatch.setattr(fit._folder, "update", lambda *saved: saves.append(saved))
     fit.resume()
-    assert least <= len(saves) <= most
+    assert least <= len(saves) - 1 <= most  # the last adds the diagnostics
 
 
 def test_compiling_is_explained_and_can_be_interrupted_without_a_writable_home(launch):

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
 from crpgram.cli import common
-from crpgram.errors import CrpgramWarning, InputError
+from crpgram.errors import InputError
 
 if TYPE_CHECKING:
     from crpgram.fit import Fit
@@ -30,8 +29,9 @@ def register(commands: common.Commands) -> None:
 
     add = parsers[predict].add_argument
     add("text", metavar="TEXT", nargs="*", help="an input, in quotes")
-    add("--input", metavar="FILE", help="one input a line, or tagged text; - is standard input")
+    add("--input", metavar="FILE", help="one input a line, or a corpus; - is standard input")
     add("--top", type=int, metavar="N", help="list only the N best outputs")
+    common.add_reading_options(parsers[predict], of_inputs=True)
 
     parsers[evaluate].add_argument("test", metavar="TEST", help="a corpus, or an episode")
     common.add_reading_options(parsers[evaluate])
@@ -52,7 +52,9 @@ def predict(options: Namespace) -> None:
     fit = common.open_run(options)
     inputs: list[tuple[int | None, Any]] = [(None, text) for text in options.text]
     if options.input is not None:
-        inputs += read_inputs(options.input, "instructions" not in parts_of(fit)[0].kinds)
+        given = {name: getattr(options, name) for name in ("encoding", "format", "columns")}
+        has_tags = "instructions" not in parts_of(fit)[0].kinds
+        inputs += read_inputs(options.input, fit.corpus, has_tags, **given)
     answers = fit.predict_all([text for _, text in inputs], in_sequence=options.in_sequence)
     for answer in answers[: len(options.text)]:
         if not answer.items():
@@ -79,7 +81,7 @@ def evaluate(options: Namespace) -> None:
     fit = common.open_run(options)
     test = read_test(fit, options.test, **common.reading_options(options))
     scores = fit.evaluate(test, in_sequence=options.in_sequence)
-    warn_of(scores.warnings)
+    common.warn_of(scores.warnings)
     if options.json:
         common.print_json(scores)
     else:
@@ -100,12 +102,7 @@ def show(options: Namespace) -> None:
         print(fit.describe(), fit.show(), sep="\n\n")
     else:
         print_run(fit, options.verbose)
-    warn_of(fit.warnings)
-
-
-def warn_of(messages: list[str]) -> None:
-    for message in messages:
-        warnings.warn(message, CrpgramWarning, stacklevel=1)
+    common.warn_of(fit.warnings)
 
 
 def print_run(fit: Fit, verbose: bool) -> None:

@@ -17,6 +17,7 @@ def register(commands: common.Commands) -> None:
     add = parser.add_argument
     add("corpus", metavar="CORPUS", help="a file, a folder, or a bundled name such as two-senses")
     add("--test", metavar="FILE", help="by default an episode's queries, or else 5 folds")
+    add("--test-split", metavar="NAME", help="the part of that file to test on")
     add("--folds", type=int, metavar="K", help="cross-validate on the corpus itself")
     add("--priors", metavar="crp,fixed", help="of crp, pitman-yor, fixed and smoothed")
     add("--seeds", type=int, metavar="N", help="runs of each prior; by default 5, 3 or 1, by cost")
@@ -40,17 +41,24 @@ def register(commands: common.Commands) -> None:
     add("--jobs", type=int, metavar="N", help="processes to use; by default one a core")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster of this scheduler")
 
-    add = common.add_command(commands, report).add_argument
+    parser = common.add_command(commands, report)
+    add = parser.add_argument
     add("source", metavar="RUN", help="a run's folder, a grid's CSV, or the JSON of a comparison")
     add("--out", metavar="FILE", help="by default RUN/report.html, or the file's name with .html")
     add("--test", metavar="FILE", help="held-out items for a run; by default an episode's queries")
     add("--traces", metavar="FILE", help="also write a run's traces as CSV")
     add("--overwrite", action="store_true", help="replace files that crpgram did not write")
     add("--model", metavar="FILE", help="the Python model that the run is of")
+    common.add_reading_options(parser)
 
 
 def compare(options: Namespace) -> None:
     """Compare priors on held-out items."""
+    from crpgram.catalog import corpus_format
+    from crpgram.io.reading import read_like
+
+    if options.test_split is not None and options.test is None:
+        raise InputError("--test-split goes with --test")
     if not options.evidence and (options.draws, options.steps) != (None, None):
         raise InputError("--draws and --steps go with --evidence")
     names = ("folds", "priors", "evidence", "draws", "steps", "anneal", "sweeps", "chains")
@@ -59,9 +67,9 @@ def compare(options: Namespace) -> None:
     corpus = common.read_corpus(options.corpus, options)
     explain_default_model(corpus, options)
     if options.test is not None:
-        given["test"] = common.read_corpus(
-            options.test, Namespace(**vars(options) | {"target": None})
-        )
+        own = common.reading_options(options) | {"target": None, "split": options.test_split}
+        own["format"] = own["format"] or corpus_format(options.model, options.encoding)
+        given["test"] = read_like(corpus, options.test, **own)
     result = crpgram.compare(corpus, options.model, settings=common.read_settings(options), **given)
     _print(result, options)
 
@@ -78,18 +86,22 @@ def sweep(options: Namespace) -> None:
 
 def report(options: Namespace) -> None:
     """Write one HTML page about a run, a comparison or a grid."""
+    from crpgram.fit import read_test
     from crpgram.io.runs import REPORT
     from crpgram.report.sources import open_result
 
     source = Path(options.source)
     result = open_result(source, options.model)
+    test = options.test
+    if test is not None and isinstance(result, crpgram.Fit):
+        test = read_test(result, test, **common.reading_options(options))
     if options.traces:
         if not isinstance(result, crpgram.Fit):
             raise InputError("only a run has traces", options.source)
         result.traces().to_csv(options.traces, overwrite=options.overwrite)
     beside = source / REPORT if source.is_dir() else source.with_suffix(".html")
     out = options.out or str(beside)
-    crpgram.write_report(result, out, test=options.test, overwrite=options.overwrite)
+    crpgram.write_report(result, out, test=test, overwrite=options.overwrite)
     _print({"report": out} if options.json else out, options)
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import sys
 import tomllib
+import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import crpgram
-from crpgram.errors import InputError
+from crpgram.errors import CrpgramWarning, InputError
 from crpgram.io.strict_json import finite
 
 if TYPE_CHECKING:
@@ -30,12 +31,14 @@ def add_command(commands: Commands, function: Callable[[Namespace], None]) -> Ar
     return parser
 
 
-def add_reading_options(parser: ArgumentParser) -> None:
+def add_reading_options(parser: ArgumentParser, of_inputs: bool = False) -> None:
     add = parser.add_argument_group("reading a corpus").add_argument
     add("--format", help="the file's format, where a guess would be unsafe")
     add("--columns", metavar="IN,OUT", help="the columns or keys to read; one alone is text")
-    add("--target", metavar="FILE", help="outputs, line by line beside the corpus's inputs")
     add("--encoding", help="the encoding of files that are not Unicode, such as cp1252")
+    if of_inputs:
+        return
+    add("--target", metavar="FILE", help="outputs, line by line beside the corpus's inputs")
     add("--split", metavar="NAME", help="the part to read, such as train, if there are several")
     add("--skip-broken", action="store_true", help="skip and count broken items")
 
@@ -49,7 +52,8 @@ def read_corpus(source: str, options: Namespace) -> Corpus[Any]:
     from crpgram.catalog import corpus_format
 
     given = reading_options(options)
-    given["format"] = given["format"] or corpus_format(getattr(options, "model", None))
+    model = getattr(options, "model", None)
+    given["format"] = given["format"] or corpus_format(model, options.encoding)
     return crpgram.read(source, **given)
 
 
@@ -94,9 +98,13 @@ def open_run(options: Namespace) -> Fit:
 
     fit = crpgram.load(options.run, options.model).using(read_settings(options))
     fit = fit.exact() if options.exact else fit
-    for message in limitations(fit):
-        say(f"warning: {message}")
+    warn_of(limitations(fit))
     return fit
+
+
+def warn_of(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message, CrpgramWarning, stacklevel=1)
 
 
 def say(message: str) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import crpgram
 from crpgram.cli import common
-from crpgram.cli.asking import print_answer, print_run, print_scores, warn_of
+from crpgram.cli.asking import print_answer, print_run, print_scores
 
 if TYPE_CHECKING:
     from crpgram.fit import Fit
@@ -62,7 +62,7 @@ def train(options: Namespace) -> None:
 def resume(options: Namespace) -> None:
     """Carry a saved run on to its end, or further."""
     fit = crpgram.load(options.run, options.model).resume(options.sweeps, jobs=options.jobs)
-    warn_of(fit.warnings)
+    common.warn_of(fit.warnings)
     _print_fit(fit, options)
 
 

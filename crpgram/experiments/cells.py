@@ -19,6 +19,7 @@ from crpgram.errors import InputError
 from crpgram.experiments.holdout import make_splits, score, subsample
 from crpgram.experiments.results import RESULT_COLUMNS, Row, per_item
 from crpgram.fit import Fit, parts_of
+from crpgram.inference.evaluating import noted
 from crpgram.inference.posterior import Evaluation
 from crpgram.inference.settings import Settings
 from crpgram.io.corpus import Corpus
@@ -100,7 +101,8 @@ def _train_and_test(packed: bytes, recipe: Recipe, source: Path | None) -> Row:
         return fit
 
     started, model = time.process_time(), catalog.make_model(settings, source)
-    splits = make_splits(model, model.usable(corpus), test, recipe.folds, recipe.seed)
+    with noted() as skipped:
+        splits = make_splits(model, model.usable(corpus), test, recipe.folds, recipe.seed)
     scores, size, _ = score((trained(split.train), split.test) for split in splits)
 
     def headline(own: Evaluation) -> float | None:
@@ -118,7 +120,7 @@ def _train_and_test(packed: bytes, recipe: Recipe, source: Path | None) -> Row:
         "unseen_log_likelihood_per_item": scores.unseen and per_item(scores.unseen),
         "grammar_size": size,
         "cpu_seconds": round(time.process_time() - started, 3),
-        "warnings": " | ".join(scores.warnings) or None,
+        "warnings": " | ".join([*skipped, *scores.warnings]) or None,
     }
 
 

@@ -28,7 +28,7 @@ AXES = {"prior": "priors", "sampling.anneal": "schedules", "seed": "seeds", "siz
 
 @dataclass(frozen=True)
 class Source:
-    """An entry of `corpora`. The last fields are those of `read`."""
+    """An entry of `corpora`. The last fields are those of `read`, with a `split` for each file."""
 
     train: str
     test: str | None = None
@@ -37,6 +37,8 @@ class Source:
     columns: str | None = None
     encoding: str | None = None
     skip_broken: bool = False
+    split: str | None = None
+    test_split: str | None = None
 
 
 @dataclass(frozen=True)
@@ -150,17 +152,21 @@ def _load(
     if source.test is not None and folds is not None:
         raise InputError(f"'{source.train}' has a test corpus, so the grid cannot use folds")
 
-    def corpus(name: str) -> Corpus[Any]:
+    def corpus(name: str, split: str | None) -> Corpus[Any]:
         found = read(
             _beside(name, folder),
             format=source.format or format,
             columns=source.columns,
             encoding=source.encoding,
             skip_broken=source.skip_broken,
+            split=split,
         )
-        return replace(found, source=name, options={})  # a cell stays the same if the folder moves
+        found.require_one_part()
+        # A cell stays the same if the folder moves.
+        return replace(found, source=name, options={"skip_broken": source.skip_broken})
 
-    return corpus(source.train), None if source.test is None else corpus(source.test)
+    test = None if source.test is None else corpus(source.test, source.test_split)
+    return corpus(source.train, source.split), test
 
 
 def _code(model: str) -> dict[str, str] | None:

@@ -26,6 +26,7 @@ def inputs_of(model: Model[Any, Any], corpus: Corpus[Any]) -> list[Hashable]:
 
 def items_to_score(model: Model[Any, Any], trained: Corpus[Any], test: Corpus[Any]) -> Corpus[Any]:
     """A corpus's items, or an episode's queries, if a run on `trained` can be scored on them."""
+    test.require_one_part()
     if test.kind not in model.kinds:
         raise InputError(f"the corpus is {trained.kind}, but this is {test.kind}", test.source)
     ours, theirs = (list(c) if isinstance(c, Episodes) else [c] for c in (trained, test))

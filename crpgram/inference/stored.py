@@ -8,7 +8,6 @@ from typing import Any
 
 from crpgram._version import __version__
 from crpgram.inference.model import Plain
-from crpgram.inference.posterior import Posterior
 from crpgram.inference.runner import Run
 
 
@@ -43,14 +42,14 @@ class StoresAverage(ABC):
         """Take the average of these very samples."""
 
 
-def dump_average(posterior: Posterior, run: Run) -> dict[str, Plain]:
-    """What to add to a checkpoint."""
-    average = posterior.dump_average() if isinstance(posterior, StoresAverage) else None
-    return {} if average is None else {"average": (_stamp(run), average)}
+def stamped(run: Run, **findings: Plain) -> dict[str, Plain]:
+    """What to add to a checkpoint, so that these need not be worked out again."""
+    return {name: (_stamp(run), found) for name, found in findings.items() if found is not None}
 
 
-def current_average(run: Run, saved: Plain) -> Plain:
-    """A checkpoint's average, unless the run has sampled since."""
+def current(run: Run, checkpoint: Plain, name: str) -> Plain:
+    """Such a finding, unless the run has sampled since or another release made it."""
+    saved = checkpoint.get(name)
     return saved[1] if saved and saved[0] == _stamp(run) else None
 
 

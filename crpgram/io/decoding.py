@@ -19,7 +19,6 @@ from crpgram.errors import InputError
 from crpgram.io.broken import TooLongError, too_long
 from crpgram.io.corpus import Pair, Words
 from crpgram.io.limits import MAX_BYTES, MAX_CHARACTERS, MAX_LINES, MAX_OUTPUT, MAX_SENTENCE
-from crpgram.io.notices import warn as warn
 
 STANDARD_INPUT = "standard input"
 

@@ -23,7 +23,7 @@ from crpgram._version import __version__
 from crpgram.errors import InputError
 from crpgram.io import disk
 from crpgram.io.archive import read_archive, write_archive
-from crpgram.io.decoding import collector_paused, warn
+from crpgram.io.decoding import collector_paused
 from crpgram.io.manifest import (
     DATA,
     MANIFEST,
@@ -38,6 +38,7 @@ from crpgram.io.manifest import (
     versions,
 )
 from crpgram.io.manifest import Header as Header
+from crpgram.io.notices import warn
 from crpgram.io.reading import fingerprint
 from crpgram.io.writing import to_plain
 
