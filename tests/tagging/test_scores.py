@@ -4,6 +4,7 @@ import itertools
 import math
 import random
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -104,6 +105,10 @@ def test_a_treebank_keeps_its_tags_whole_and_a_row_for_each_tree(model):
     rows = train(trees, model, sweeps=40, tags=3).posterior.evaluate(crpgram.read(test)).by_item
     assert (rows.right.tolist(), rows.out_of.tolist()) == ([0, 1], [0, 3])
     assert rows.log_likelihood[0] == 0 > rows.log_likelihood[1]
+
+
+def test_a_run_of_format_2_reads_tags_as_it_did():
+    assert crpgram.load(Path(__file__).parents[1] / "saved/format2-hmm").settings["cut_tags"]
 
 
 def test_an_answer_lists_its_tags():

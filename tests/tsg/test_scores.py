@@ -1,6 +1,7 @@
 """What `evaluate` reports for `tsg`, and what loading refuses."""
 
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,6 +51,11 @@ def test_a_tag_is_scored_whole_and_each_tree_has_a_row():
     scores = fit.posterior.evaluate(test)
     assert scores.tagging_accuracy == pytest.approx(1 / 3) and scores.f1 == 1
     assert np.transpose(scores.by_item)[0].tolist() == [0, 0, 0] and scores["items"] == 2
+
+
+def test_a_run_of_format_2_reads_tags_as_it_did():
+    fit = crpgram.load(Path(__file__).parents[1] / "saved/format2-tsg")
+    assert fit.settings["trees"]["cut_tags"]
 
 
 def test_a_phrase_is_scored_without_its_function_tags():
