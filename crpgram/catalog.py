@@ -1,8 +1,8 @@
 """From a model's name or file to its settings, and from settings to a model.
 
 A family's own file in `models/` holds its defaults. Any other TOML file names the one that it
-`extends` and lists only what differs. A file that ends in `.lt` is an adaptor grammar in py-cfg's
-notation. A Python model holds its defaults in its fields.
+`extends` and lists only what differs. A file of py-cfg's rules, such as `x.lt`, is an adaptor
+grammar. A Python model holds its defaults in its fields.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crpgram.adaptor.notation import looks_like_py_cfg
 from crpgram.bundled import bundled
 from crpgram.errors import InputError, unknown
 from crpgram.inference.model import Migration, Model
@@ -176,7 +177,7 @@ def _trace(model: ModelSource, encoding: str | None) -> _Lineage:
 
 
 def _is_py_cfg(path: Path) -> bool:
-    return path.suffix.lower() == ".lt"
+    return path.suffix.lower() == ".lt" or looks_like_py_cfg(read_text(path, ANY_BYTES))
 
 
 def _read_py_cfg(path: Path, encoding: str | None) -> Settings:

@@ -93,6 +93,8 @@ def start(
     if model is None:
         model = catalog.default_model(corpus, bool(changes.get("dictionary")))
     name, chosen = catalog.choose(model, changes, encoding=corpus.options.get("encoding"))
+    if symbols is not None and chosen["family"] == "terms":
+        raise InputError("the model 'terms' takes no symbols; 'instructions' does", corpus.source)
     sampling = chosen.pop("sampling", {})
     require(isinstance(sampling, dict), "sampling", "a table of settings", sampling)
     return Fit(runs.Header(name, chosen, int(seed), corpus), model, sampling, jobs=jobs)

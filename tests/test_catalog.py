@@ -70,6 +70,11 @@ def test_a_mistake_is_placed_in_the_file_that_made_it(write):
     assert (raised.value.source, raised.value.line) == (str(first), 2)
 
 
+def test_py_cfg_s_rules_are_read_under_any_name_and_in_the_corpus_s_encoding(tmp_path):
+    (tmp_path / "rules.txt").write_bytes("1 1 Words --> кот".encode("cp1251"))
+    assert "кот" in catalog.choose(tmp_path / "rules.txt", {}, encoding="cp1251")[1]["rules"]
+
+
 def test_a_mistaken_change_is_not_blamed_on_the_file(write):
     with pytest.raises(InputError, match=r"^tags must be"):
         catalog.choose(write('extends = "hmm"\ntags = 3'), {"tags": -1})

@@ -33,10 +33,12 @@ class _Level(NamedTuple):
     """By context."""
 
 
+def _no_shape(word: str) -> None:
+    return None
+
+
 class Spelling:
-    def __init__(
-        self, words: Iterable[str], shape: Callable[[str], Hashable] = lambda word: None
-    ) -> None:
+    def __init__(self, words: Iterable[str], shape: Callable[[str], Hashable] = _no_shape) -> None:
         """`shape` is for a model that draws a word's shape, such as `Xx`, before its letters."""
         self._words, self._shape = words, shape
         self._probs: dict[Step, float] = {}

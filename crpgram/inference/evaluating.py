@@ -64,6 +64,7 @@ def evaluate(
             return score(_selected(test, iter(~is_seen)))
 
     has_others = bool(scores.keys() - {"items", "log_likelihood", scores.score})
+    has_others &= scores.by_item.out_of[~is_seen].any()
     return _marked(scores, inputs, is_seen, on_unseen if has_others else None)
 
 
