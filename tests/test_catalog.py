@@ -71,7 +71,7 @@ def test_a_mistake_is_placed_in_the_file_that_made_it(write):
 
 
 def test_py_cfg_s_rules_are_read_under_any_name_and_in_the_corpus_s_encoding(tmp_path):
-    (tmp_path / "rules.txt").write_bytes("1 1 Words --> кот".encode("cp1251"))
+    (tmp_path / "rules.txt").write_bytes("1 1 Words --> Word\n1 1 Word --> кот".encode("cp1251"))
     assert "кот" in catalog.choose(tmp_path / "rules.txt", {}, encoding="cp1251")[1]["rules"]
 
 

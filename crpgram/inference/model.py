@@ -37,8 +37,6 @@ class Meanings(NamedTuple):
     smoothed: str | None = None
     """The best rival that learns counts and has no cache. Without one, that prior is refused."""
     pitman_yor: str = "crp with a discount, which expects a longer tail of rare things"
-    fixed_is_fair: bool = True
-    """Unused."""
 
     def of(self, prior: str) -> str | None:
         return self._asdict().get(prior.replace("-", "_"))
