@@ -20,6 +20,8 @@ from crpgram.cli.common import say
 
 DEADLINE = 1.7
 """Seconds after a signal at which the process ends, whatever it is doing."""
+QUIET = 2.0
+"""Seconds between lines about compiling, at least."""
 STOPPING = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -100,14 +102,21 @@ def _farewell(options: Namespace) -> Callable[[], str]:
 
 
 def explain_compiling() -> None:
-    """Say so, once, if a kernel has to be compiled."""
+    """Say why there is a wait if kernels have to be compiled, and now and then how it is going."""
     from crpgram.compiled.cache import LISTENERS
 
-    def explain(is_kept: bool) -> None:
-        LISTENERS.remove(explain)
-        if is_kept:
+    starts: list[float] = []
+    said = 0.0
+
+    def explain(kernel: str, is_kept: bool) -> None:
+        nonlocal said
+        starts.append(now := time.monotonic())
+        if not starts[1:] and is_kept:
             say("compiling for this machine, which takes a while once; the result is cached")
-        else:
+        elif not starts[1:]:
             say("compiling, as there is no writable cache; set NUMBA_CACHE_DIR to keep it")
+        elif now > max(said, starts[0]) + QUIET:
+            say(f"compiled {len(starts) - 1} parts in {now - starts[0]:.0f} s; now {kernel}")
+            said = now
 
     LISTENERS.append(explain)

@@ -1,84 +1,96 @@
 """Keeping compiled code on disk, so that it is never stale, damaged or in the way.
 
-Each kernel has a folder named by its sources. Numba trusts whatever it finds there, and a damaged
-file can crash the process. So the folder holds a seal, a checksum of its files, and is emptied
-unless the seal fits.
+Numba's own cache notices an edit to a kernel's file alone, belongs to one installation, and
+crashes on a damaged file. Here a file is named by all that its code depends on, and begins with
+a checksum. Where it cannot be read or written, the kernel is just compiled.
 """
 
 from __future__ import annotations
 
 import hashlib
 import os
-import threading
-from collections.abc import Callable
-from contextlib import suppress
+import pickle
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
 
-from crpgram.compiled.sources import fingerprint
+from crpgram.bundled import source_digest
 
-LISTENERS: list[Callable[[bool], None]] = []
-"""Each is told when a kernel has to be compiled, and whether the result can be kept."""
-_COMPILING = threading.RLock()
-
-
-def with_cache(function: Any, jit: Callable[[Any], Any]) -> Any:
-    """`jit(function)`, which keeps its machine code if there is a folder to keep it in."""
-    compiled = jit(function)
-    folder = _enable_cache(compiled, function)
-    if folder is None:
-        compiled = jit(function)
-    load_or_compile = compiled.compile
-
-    def compile_safely(signature: Any) -> Any:
-        with _COMPILING:
-            if not (folder and _keep_if_sealed(folder)):
-                for listener in LISTENERS:
-                    listener(folder is not None)
-            misses = compiled.stats.cache_misses.total()
-            try:
-                return load_or_compile(signature)
-            except OSError:  # the disk is full, but the code was compiled before it was saved
-                return load_or_compile(signature)
-            finally:
-                if folder and compiled.stats.cache_misses.total() > misses:
-                    with suppress(OSError):
-                        (folder / "seal").write_bytes(_checksum(folder))
-
-    compiled.compile = compile_safely
-    return compiled
+LISTENERS: list[Callable[[str, bool], None]] = []
+"""Each is told the name of a kernel that has to be compiled, and whether it can be kept."""
 
 
-def _enable_cache(compiled: Any, function: Any) -> Path | None:
-    """The folder that Numba will use. None if it could not, since it then picks an unsafe one."""
-    sources = fingerprint(Path(function.__code__.co_filename), function.__module__)
-    version = f"{numba.__version__} {numba.config.BOUNDSCHECK} {sources}"
-    users_choice = numba.config.CACHE_DIR
-    try:
-        root = users_choice or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-        name = hashlib.sha256(version.encode()).hexdigest()[:16]
-        numba.config.CACHE_DIR = wanted = str(Path(root, "crpgram", name, function.__name__))
-        os.makedirs(wanted, exist_ok=True)
-        compiled.enable_caching()
-    except (OSError, RuntimeError):
-        return None
-    finally:
-        numba.config.CACHE_DIR = users_choice
-    folder = Path(compiled.stats.cache_path)
-    return folder if folder.is_relative_to(wanted) else None
+class Cache:
+    """One kernel's machine code. It stands in for Numba's cache, whose methods it has."""
+
+    def __init__(self, kernel: Any) -> None:
+        self._kernel, self._compile = kernel, kernel.compile
+        kernel._cache, kernel.compile = self, self.compile
+
+    def file(self, signature: Any) -> Path:
+        function, config = self._kernel.py_func, numba.config
+        root = (
+            config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        )
+        machine = sys.implementation.cache_tag, self._kernel.targetctx.codegen().magic_tuple()
+        build = numba.__version__, config.BOUNDSCHECK, str(config.OPT), machine
+        key = hashlib.sha256(f"{function.__module__} {signature} {build}".encode()).hexdigest()
+        folder = Path(root, "crpgram", source_digest(function.__module__))
+        return folder / f"{function.__name__}-{key[:24]}"
+
+    def compile(self, signature: Any, wait: bool = True) -> Any:
+        """Load the kernel or compile it. If another process is at that, wait or leave it."""
+        if _read(file := self.file(signature)):
+            return self._compile(signature)
+        with _turn(file, wait) as (is_mine, is_kept):
+            for listener in LISTENERS * (not file.exists() or not _read(file)):
+                listener(self._kernel.py_func.__name__, is_kept)
+            return self._compile(signature) if is_mine else None
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if not (content := _read(self.file(signature))):
+            return None
+        rtsys.initialize(context)  # all of the compiler that running needs
+        return CompileResult._rebuild(context, *pickle.loads(content))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses in this process
+            return
+        content, file = dumps(result._reduce()), self.file(signature)
+        draft = file.with_suffix(f".{uuid.uuid4().hex}")
+        try:
+            draft.write_bytes(hashlib.sha256(content).digest() + content)
+            draft.replace(file)
+        except OSError:
+            with suppress(OSError):
+                draft.unlink()
 
 
-def _keep_if_sealed(folder: Path) -> bool:
+def _read(file: Path) -> bytes:
+    """Nothing, unless the file is there and whole."""
     with suppress(OSError):
-        if (folder / "seal").read_bytes() == _checksum(folder):
-            return True
-    for file in folder.glob("*.nb[ic]"):
-        with suppress(OSError):
-            file.unlink()
-    return False
+        whole = file.read_bytes()
+        return whole[32:] if hashlib.sha256(whole[32:]).digest() == whole[:32] else b""
+    return b""
 
 
-def _checksum(folder: Path) -> bytes:
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.glob("*.nb[ic]"))))).digest()
+@contextmanager
+def _turn(file: Path, wait: bool) -> Iterator[tuple[bool, bool]]:
+    """Whether it is this process's turn to compile the file, and whether that can be written."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(file.with_suffix(".lock"), blocking=wait))
+            found = True, True
+        except (OSError, NotImplementedError) as error:
+            found = not isinstance(error, Timeout), False
+        yield found

@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from crpgram.compiled.cache import with_cache
+from crpgram.compiled.cache import Cache
 from crpgram.errors import InputError
 
 TESTED_VERSIONS = ("0.68.",)
@@ -37,7 +37,10 @@ def record(**fields: Any) -> np.dtype[np.void]:
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It may allocate, and it releases the GIL."""
     jit = internals.kernel if IS_TESTED else numba.njit(error_model="numpy", nogil=True)
-    return cast(Function, with_cache(function, jit))
+    compiled = jit(function)
+    if function.__module__.startswith("crpgram."):  # nothing would notice an edit to other code
+        Cache(compiled)
+    return cast(Function, compiled)
 
 
 def routine(function: Function, inline: bool = False) -> Function:
