@@ -11,7 +11,7 @@ import importlib
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -84,7 +84,7 @@ def choose(
     try:
         settings = _settle(lineage, changes)
     except InputError as error:
-        raise _placed(error, lineage, changes) from error.__cause__
+        raise _placed(error, lineage) from error.__cause__
     if isinstance(model, str | os.PathLike):
         return Path(model).stem, settings
     return settings["code"]["class"], settings
@@ -139,17 +139,20 @@ def read_toml(path: Path, encoding: str | None = None) -> Settings:
         raise InputError(f"bad TOML: {cause}", str(path), place and int(place[1])) from None
 
 
-def line_of(path: Path, key: str) -> int | None:
-    """The line of a TOML file that sets a dotted key, or else the table that holds it."""
-    section, found = "", None
+def line_about(path: Path, cause: str) -> int | None:
+    """The line of a TOML file that sets the first key or value that a message names."""
+    section, lines = "", {}
     for number, line in enumerate(read_text(path, ANY_BYTES).split("\n"), 1):
-        if match := re.match(r"\s*(?:\[+([^=\]]+)\]|([^#=]+)=)", line):
+        if match := re.match(r"\s*(?:\[+([^=\]]+)\]|([^#=]+)=([^#]*))", line):
             name = re.sub(r"""["'\s]""", "", match[1] or match[2])
             section, name = (f"{name}.", name) if match[1] else (section, section + name)
-            if name == key:
-                return number
-            found = number if key.startswith(f"{name}.") else found
-    return found
+            lines |= dict.fromkeys([name, *re.findall(r'"([^"]+)"', match[3] or "")], number)
+    for name in [*cause.split("'")[1:2], *re.findall(r"[\w.-]+", cause)]:
+        parts = name.split(".")
+        known = (".".join(parts[:n]) for n in range(len(parts), 0, -1))
+        if found := next(filter(None, map(lines.get, known)), None) or lines.get(f"vary.{name}"):
+            return found
+    return None
 
 
 def _trace(model: ModelSource, encoding: str | None) -> _Lineage:
@@ -159,7 +162,9 @@ def _trace(model: ModelSource, encoding: str | None) -> _Lineage:
     files: list[tuple[Path, Settings]] = []
     while path.suffix != ".py":
         if any(path.samefile(other) for other, _ in files):
-            raise InputError("this model file extends itself", str(path), line_of(path, "extends"))
+            raise InputError(
+                "this model file extends itself", str(path), line_about(path, "extends")
+            )
         settings = (_read_py_cfg if _is_py_cfg(path) else read_toml)(path, encoding)
         files.insert(0, (path, settings))
         key = "extends" if "extends" in settings else "family"
@@ -172,7 +177,7 @@ def _trace(model: ModelSource, encoding: str | None) -> _Lineage:
                 return _Lineage(files, None, encoding)
             path = _locate(str(settings.pop(key)), path.parent)
         except InputError as error:
-            raise InputError(str(error), str(path), line_of(path, key)) from None
+            raise InputError(str(error), str(path), line_about(path, key)) from None
     return _Lineage(files, path, encoding)
 
 
@@ -226,44 +231,23 @@ def _beside(own: Settings, folder: Path, family: type[Model[Any, Any]]) -> Setti
     return own | {key: str(folder / os.path.expanduser(own[key])) for key in named}
 
 
-def _placed(error: InputError, lineage: _Lineage, changes: Settings) -> InputError:
-    """The error at the line of the user's file without which it goes away, if there is one."""
-
-    def persists(files: list[tuple[Path, Settings]], changes: Settings) -> bool:
-        try:
-            _settle(lineage._replace(files=files), changes)
-        except InputError as other:
-            return other.cause == error.cause
-        return False
-
-    if error.source or not persists(lineage.files, {}):
-        return error
-    for path, own in reversed(lineage.files):
-        if "rules" in own and (error.line or _is_py_cfg(path)):
-            return InputError(error.cause, str(path), _line_of_rule(path, own["rules"], error.line))
-    for index, (path, own) in reversed(list(enumerate(lineage.files))):
-        # Without its rules nearly any error about a grammar changes, so they are blamed last.
-        for key, rest in sorted(_without_each(own), key=lambda pair: pair[0] == "rules"):
-            files = [*lineage.files[:index], (path, rest), *lineage.files[index + 1 :]]
-            if key != "family" and not persists(files, {}):
-                return InputError(error.cause, str(path), line_of(path, key))
+def _placed(error: InputError, lineage: _Lineage) -> InputError:
+    """The error, in the last of the user's files that has a line about it."""
+    try:
+        _settle(lineage, {})
+    except InputError as unchanged:
+        is_in_files = unchanged.cause == error.cause and not error.source
+        for path, own in reversed(lineage.files * is_in_files):
+            if _is_py_cfg(path):
+                return InputError(error.cause, str(path), error.line)
+            text = read_text(path, lineage.encoding)
+            if error.line and own.get("rules") and own["rules"] in text:
+                line: int | None = line_at(text, text.index(own["rules"])) + error.line - 1
+            else:
+                line = line_about(path, f"{error.cause} rules")
+            if line and not path.is_relative_to(bundled("models")):
+                return InputError(error.cause, str(path), line)
     return error
-
-
-def _line_of_rule(path: Path, rules: str, line: int | None) -> int | None:
-    """The line of a model file that holds this line of its setting `rules`."""
-    if line is None or _is_py_cfg(path):
-        return line
-    text = read_text(path, ANY_BYTES)
-    return line_at(text, text.index(rules)) + line - 1 if rules in text else line_of(path, "rules")
-
-
-def _without_each(settings: Settings) -> Iterator[tuple[str, Settings]]:
-    """Each dotted key, innermost first, with the settings that are left without it."""
-    for name, value in settings.items():
-        for key, rest in _without_each(value) if isinstance(value, dict) else ():
-            yield f"{name}.{key}", settings | {name: rest}
-        yield name, {other: settings[other] for other in settings if other != name}
 
 
 def _defaults(family: str) -> Settings:

@@ -15,7 +15,7 @@ import crpgram
 from crpgram import supervision
 from crpgram.cli import main
 from crpgram.errors import InputError
-from crpgram.io.runs import encode, read_run
+from crpgram.io.runs import Folder, encode
 
 ROOT = Path(crpgram.__file__).parent.parent
 PATIENCE = 300
@@ -107,7 +107,9 @@ def ending(process, number=None):
 def saved_sweeps():
     if not Path("run/run.json").exists():
         return 0
-    return max(len(chain["trace"]["log_joint"]) for chain in read_run("run")[1]["chains"])
+    return max(
+        len(chain["trace"]["log_joint"]) for chain in Folder.open("run").checkpoint["chains"]
+    )
 
 
 def outcome(fit):

@@ -130,17 +130,18 @@ def print_answer(answer: Answer, top: int | None, line: int | None = None) -> No
 
 def print_scores(scores: Evaluation) -> None:
     from crpgram.inference.describing import describe_seen
+    from crpgram.markup.tables import aligned
 
     _print_numbers(scores, "")
     if scores.seen_items:
         print(f"\n{describe_seen(scores)}{':' if scores.unseen else '.'}")
         _print_numbers(scores.unseen or {}, "unseen ")
     if categories := scores.get("categories"):
-        width = max(len("category"), *map(len, categories))
-        print(f"\n{'category':{width}}  {'items':>6}  accuracy  log likelihood")
-        for name, own in categories.items():
-            counts = f"{own['items']:6}  {own['accuracy']:8.4f}  {own['log_likelihood']:14.1f}"
-            print(f"{name:{width}}  {counts}")
+        rows = [("category", "items", "accuracy", "log likelihood")] + [
+            (name, str(own["items"]), f"{own['accuracy']:.4f}", f"{own['log_likelihood']:.1f}")
+            for name, own in categories.items()
+        ]
+        print(f"\n{aligned(rows)}")
 
 
 def _print_numbers(scores: dict[str, Any], prefix: str) -> None:

@@ -6,13 +6,11 @@ other workers. So each worker runs its cells in a child process, and outlives an
 
 from __future__ import annotations
 
-import os
-import pickle
-import subprocess
-import sys
+import multiprocessing
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from typing import Any
 
@@ -25,6 +23,8 @@ from crpgram.io.notices import warn
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 2.0
 """How long to wait for a result before looking whether there are workers."""
+IDLE_CHILD = 30
+"""Seconds without a cell after which a child process ends."""
 _children = threading.local()
 
 
@@ -79,37 +79,13 @@ def _watched(completed: Any, client: Any, scheduler: str) -> Iterator[Any]:
 
 def run_apart(packed: bytes, recipe: Recipe) -> Row:
     """`run_cell` in this thread's child process, which is started anew after it dies."""
-    child = getattr(_children, "process", None)
-    if child is None or child.poll() is not None:
-        command = [sys.executable, "-c", f"from {__name__} import serve; serve()"]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        child = _children.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-        )
-    assert child.stdin and child.stdout
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    multiprocessing.current_process().daemon = False  # as a daemon, a worker may have no child
+    child = vars(_children).get("executor") or ProcessPoolExecutor(1, timeout=IDLE_CHILD)
     try:
-        pickle.dump((packed, recipe), child.stdin)
-        child.stdin.flush()
-        return pickle.load(child.stdout)
-    except (EOFError, OSError, pickle.UnpicklingError):
-        child.kill()
-        child.wait()
+        _children.executor = child
+        return child.submit(run_cell, packed, recipe).result()
+    except BrokenProcessPool:
+        del _children.executor
         return failure(DIED)
-
-
-def serve() -> None:
-    """Answer cells until the worker goes, even if that is in the middle of one."""
-    results = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a model may print
-
-    def answer(packed: bytes, recipe: Recipe) -> None:
-        try:
-            pickle.dump(run_cell(packed, recipe), results)
-            results.flush()
-        except BaseException:
-            os._exit(1)
-
-    with suppress(EOFError, KeyboardInterrupt):
-        while True:
-            threading.Thread(target=answer, args=pickle.load(sys.stdin.buffer)).start()
-    os._exit(0)

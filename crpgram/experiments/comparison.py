@@ -161,7 +161,7 @@ def _entry(outcomes: list[Outcome], seeds: range, estimate: Evidence | None) -> 
     doubts = gather_warnings("seed", warned) if len(seeds) > 1 else list(runs[0]["warnings"])
     entry = _mean(runs) | {"warnings": doubts, "by_seed": by_seed}
     if estimate is not None:
-        entry["evidence"] = estimate._asdict() | {"steps": estimate.steps}
+        entry["evidence"] = estimate._asdict()
         doubts += estimate.warnings
     return entry
 

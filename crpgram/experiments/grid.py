@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import os
 import sys
-import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
 from crpgram import catalog
-from crpgram.errors import CrpgramWarning, InputError
+from crpgram.errors import InputError
+from crpgram.experiments import sheet
 from crpgram.experiments.cells import Cell
 from crpgram.experiments.cluster import run_on_cluster
-from crpgram.experiments.ledger import Ledger
 from crpgram.experiments.plan import plan_cells
 from crpgram.experiments.results import Grid
-from crpgram.experiments.sheet import sole_writer
 from crpgram.experiments.workers import DIED, run_locally
 from crpgram.inference.jobs import count_jobs
+from crpgram.io.notices import warn
 
 Item = TypeVar("Item")
 
@@ -41,9 +40,8 @@ def sweep(
     cells = _plan(experiment)
     path = None if out is None else Path(out)
     path = path.resolve() if path and path.is_symlink() else path
-    with sole_writer(path) if path else nullcontext():
-        ledger = Ledger(path, cells) if path else None
-        rows = ledger.rows if ledger else {}
+    with sheet.sole_writer(path) if path else nullcontext():
+        rows = sheet.settle(path, cells) if path else {}
         if waiting := [cell for cell in cells if rows.get(cell.id, {}).get("status") != "ok"]:
             has_died = any(row["error"] == DIED for row in rows.values())
             if scheduler:
@@ -51,13 +49,15 @@ def sweep(
             else:
                 results = run_locally(waiting, count_jobs(jobs), here=jobs == 1 and not has_died)
             for cell, result in _with_progress(results, len(waiting)):
-                if ledger:
-                    ledger.record(cell.row(result))
                 rows[cell.id] = cell.row(result)
+                if path:
+                    sheet.append(path, rows[cell.id])
+            if path:
+                sheet.settle(path, cells)
     grid = Grid(rows[cell.id] for cell in cells)
     for column, what in (("error", "failed"), ("warnings", "had warnings")):
         if texts := [row[column] for row in grid if row[column]]:
-            _warn(f"{len(texts)} of {len(cells)} cells {what}; the first: {texts[0]}")
+            warn(f"{len(texts)} of {len(cells)} cells {what}; the first: {texts[0]}")
     return grid
 
 
@@ -70,15 +70,7 @@ def _plan(experiment: str | os.PathLike[str] | Mapping[str, Any]) -> list[Cell]:
     except InputError as error:
         if error.source:
             raise
-        raise InputError(error.cause, str(path), _line(path, error.cause)) from None
-
-
-def _line(path: Path, cause: str) -> int | None:
-    """The line with the key that a message starts with, or the first name that it quotes."""
-    lines = catalog.read_text(path).split("\n")
-    quoted = [name.rpartition(".")[2] for name in cause.split("'")[1:2]]
-    found = [n for n, line in enumerate(lines, 1) if any(q in line.split("#")[0] for q in quoted)]
-    return catalog.line_of(path, cause.split()[0].rstrip(":")) or next(iter(found), None)
+        raise InputError(error.cause, str(path), catalog.line_about(path, error.cause)) from None
 
 
 def _with_progress(items: Iterable[Item], total: int) -> Iterable[Item]:
@@ -88,7 +80,3 @@ def _with_progress(items: Iterable[Item], total: int) -> Iterable[Item]:
     from rich.progress import track
 
     return track(items, "cells", total, console=Console(stderr=True), transient=True)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, CrpgramWarning, stacklevel=3)

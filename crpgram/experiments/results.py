@@ -11,6 +11,7 @@ from typing import Any
 from crpgram.inference.describing import describe_seen, wrapped
 from crpgram.inference.posterior import score_label
 from crpgram.markup import tags
+from crpgram.markup.tables import aligned
 
 Row = dict[str, Any]
 Table = list[list[str]]
@@ -96,7 +97,7 @@ class Comparison(dict[str, Any]):
     def __str__(self) -> str:
         lines = [*(f"Verdict: {text}" for text in self.verdicts()), *self.legend()]
         words = wrapped(f"{line}." for line in lines)
-        return "\n".join([f"{self.heading()}:", "", _aligned(self.table()), "", words])
+        return "\n".join([f"{self.heading()}:", "", aligned(self.table()), "", words])
 
     def _repr_html_(self) -> str:
         return tags.fragment(
@@ -156,7 +157,7 @@ class Grid(list[Row]):
         return rows
 
     def __str__(self) -> str:
-        return f"{self.heading()}:\n\n{_aligned(self.table())}"
+        return f"{self.heading()}:\n\n{aligned(self.table())}"
 
     def _repr_html_(self) -> str:
         return tags.fragment(tags.tag("p", self.heading()), tags.table(self.table()))
@@ -187,9 +188,3 @@ def _with_error(estimate: dict[str, Any], digits: int, key: str = "difference") 
         return "unknown"
     sign = "+" if key == "difference" else ""
     return f"{value:{sign}.{digits}f} ± {math.inf if error is None else error:.{digits}f}"
-
-
-def _aligned(table: Table) -> str:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
-    return "\n".join(lines)

@@ -20,19 +20,16 @@ FIRST_STEPS, GROWTH, PILOT_DRAWS = 100, 3, 8
 """How the steps are chosen: see `choose_steps`."""
 
 
-class _Figures(NamedTuple):
+class Evidence(NamedTuple):
+    """An estimate of log P(data), in nats."""
+
     log_evidence: float
     standard_error: float
     draws: int
     effective_draws: float
     """How many equal weights the draws are worth: (sum of w)^2 / (sum of w^2)."""
-
-
-class Evidence(_Figures):
-    """An estimate of log P(data), in nats."""
-
     steps: int | None = None
-    """Of each draw. It is outside the tuple, which unpacks into four figures."""
+    """Of each draw."""
 
     @property
     def degenerate(self) -> bool:
@@ -95,9 +92,7 @@ def _draw(
 ) -> Evidence:
     with ThreadPoolExecutor(count_jobs(jobs)) as threads:
         weights = threads.map(lambda rng: model.log_evidence_draw(data, rng, steps), generators)
-        found = average(list(weights))
-    found.steps = steps
-    return found
+        return average(list(weights))._replace(steps=steps)
 
 
 def average(log_weights: Sequence[float]) -> Evidence:

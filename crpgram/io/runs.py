@@ -49,12 +49,6 @@ REPLACEMENT = ".replacement"
 """The folder, inside a run's, in which the run that is to overwrite it samples."""
 
 
-def read_run(folder: str | os.PathLike[str]) -> tuple[Header, Any]:
-    """What a saved run is of, and its checkpoint."""
-    opened = Folder.open(folder)
-    return opened.header, opened.checkpoint
-
-
 def encode(value: Any) -> bytes:
     """The bytes of an `.npz` that holds the value."""
     file = io.BytesIO()

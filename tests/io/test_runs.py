@@ -12,10 +12,15 @@ import pytest
 from crpgram.errors import CrpgramWarning, InputError
 from crpgram.io import manifest, runs
 from crpgram.io.reading import read
-from crpgram.io.runs import Folder, Header, encode, read_run
+from crpgram.io.runs import Folder, Header, encode
 
 OLD = Header("old", {"noise": {"limit": math.inf}, "ranks": [1, 2]}, 7, read([("dax", "R")]))
 NEW = Header("new", {}, 8, read(["(S (N x))"]))
+
+
+def read_run(folder):
+    opened = Folder.open(folder)
+    return opened.header, opened.checkpoint
 
 
 @pytest.fixture

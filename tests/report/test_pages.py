@@ -13,7 +13,7 @@ import pytest
 
 import crpgram
 from crpgram.cli import main
-from crpgram.experiments.sheet import USUAL_COLUMNS, write_written
+from crpgram.experiments.results import RESULT_COLUMNS
 from crpgram.io.corpus import Instructions, Pair
 from crpgram.report import dots, plots, trees
 
@@ -167,12 +167,10 @@ def test_only_crpgram_s_own_output_is_replaced_unasked(tmp_path, capsys, option,
 
 def test_a_report_ignores_the_user_s_matplotlib_settings_and_leaves_text_as_text(tmp_path):
     (tmp_path / "matplotlibrc").write_text("text.usetex: True")
-    result = {"corpus": "a", "model": "b", "prior": "词", "status": "ok", "score": 1.0, "seed": 0}
-    write_written(
-        tmp_path / "a.csv",
-        USUAL_COLUMNS,
-        [result | {"cell": "c"}, result | {"prior": "x", "cell": "d"}],
-    )
+    released = [name for name in RESULT_COLUMNS if "seen" not in name]  # as 0.2 wrote a grid
+    header = ",".join(["corpus,model,prior,schedule,size,seed", *released])
+    rows = (f"a,b,{prior},,,0,ok,1,accuracy,1.0,,,,,,,{prior}" for prior in "词x")
+    (tmp_path / "a.csv").write_text("\n".join([header, *rows]), "utf-8")
     command = [sys.executable, "-m", "crpgram", "report", tmp_path / "a.csv"]
     settings = {"MATPLOTLIBRC": str(tmp_path), "MPLBACKEND": "inline-elsewhere"}
     subprocess.run(command, env=os.environ | settings, check=True)
