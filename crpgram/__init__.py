@@ -12,13 +12,13 @@ from crpgram._version import __version__
 from crpgram.errors import CrpgramWarning, InputError
 
 if TYPE_CHECKING:
-    from crpgram.crp.restaurant import Restaurant
+    from crpgram.corpus.reading import read
     from crpgram.experiments.comparison import compare, evidence
     from crpgram.experiments.grid import sweep
+    from crpgram.families.python.moves import redraw
     from crpgram.fit import Fit
     from crpgram.inference.posterior import Answer
-    from crpgram.io.reading import read
-    from crpgram.plain.moves import redraw
+    from crpgram.kit.crp.restaurant import Restaurant
     from crpgram.report.pages import figures, write_report
     from crpgram.training import load, start, train
 
@@ -45,13 +45,13 @@ __all__ = [
 _HOMES = {
     "Answer": "inference.posterior",
     "Fit": "fit",
-    "Restaurant": "crp.restaurant",
+    "Restaurant": "kit.crp.restaurant",
     "compare": "experiments.comparison",
     "evidence": "experiments.comparison",
     "figures": "report.pages",
     "load": "training",
-    "read": "io.reading",
-    "redraw": "plain.moves",
+    "read": "corpus.reading",
+    "redraw": "families.python.moves",
     "start": "training",
     "sweep": "experiments.grid",
     "train": "training",

@@ -15,25 +15,25 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crpgram.adaptor.notation import looks_like_py_cfg
 from crpgram.bundled import bundled
+from crpgram.corpus.decoding import line_at, read_text
+from crpgram.corpus.kinds import Corpus, Text
 from crpgram.errors import InputError, unknown
+from crpgram.families.adaptor.notation import looks_like_py_cfg
+from crpgram.families.python.imports import own_modules
+from crpgram.families.terms.notation import holds_terms
 from crpgram.inference.model import Migration, Model
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings, build, merge, require
-from crpgram.io.corpus import Corpus, Text
-from crpgram.io.decoding import line_at, read_text
-from crpgram.plain.imports import own_modules
-from crpgram.terms.notation import holds_terms
 
 FAMILIES = {
-    "instructions": ("crpgram.instructions.model", "InstructionModel"),
-    "terms": ("crpgram.terms.model", "TermModel"),
-    "adaptor": ("crpgram.adaptor.model", "AdaptorGrammar"),
-    "tsg": ("crpgram.tsg.model", "TreeSubstitutionGrammar"),
-    "hmm": ("crpgram.tagging.model", "HiddenMarkovModel"),
-    "word-classes": ("crpgram.tagging.classes.model", "WordClasses"),
-    "pcfg": ("crpgram.pcfg.model", "LatentPcfg"),
+    "instructions": ("crpgram.families.instructions.model", "InstructionModel"),
+    "terms": ("crpgram.families.terms.model", "TermModel"),
+    "adaptor": ("crpgram.families.adaptor.model", "AdaptorGrammar"),
+    "tsg": ("crpgram.families.tsg.model", "TreeSubstitutionGrammar"),
+    "hmm": ("crpgram.families.hmm.model", "HiddenMarkovModel"),
+    "word-classes": ("crpgram.families.word_classes.model", "WordClasses"),
+    "pcfg": ("crpgram.families.pcfg.model", "LatentPcfg"),
 }
 
 HERE = Path()
@@ -97,7 +97,7 @@ def make_model(settings: Settings, model: ModelSource = None) -> Model[Any, Any]
     make a user's code run.
     """
     if settings["family"] == "python":
-        from crpgram.plain.adapter import adapt
+        from crpgram.families.python.adapter import adapt
 
         code = None if model is None else _trace(model, ANY_BYTES).code
         if model is not None and code is None:
@@ -119,7 +119,7 @@ def corpus_format(model: ModelSource, encoding: str | None = None) -> str | None
     files, code, _ = _trace(model, encoding)
     if code is None:
         return "words" if _family(files[0][1]["family"]).kinds == ("text",) else None
-    from crpgram.plain.adapter import describe
+    from crpgram.families.python.adapter import describe
 
     return "words" if describe(code)["code"]["kinds"] == ["text"] else None
 
@@ -209,7 +209,7 @@ def _settle(lineage: _Lineage, changes: Settings) -> Settings:
         name = lineage.files[0][1]["family"]
         settings, family = _defaults(name), _family(name)
     else:
-        from crpgram.plain.adapter import describe
+        from crpgram.families.python.adapter import describe
 
         settings, family = describe(lineage.code), None
     for path, own in lineage.files:

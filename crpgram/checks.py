@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.compiled.weights import draw
+from crpgram.families.python.adapter import Held
 from crpgram.fit import parts_of
 from crpgram.inference.enumeration import Choose, Outcome, enumerate_story
-from crpgram.plain.adapter import Held
+from crpgram.kit.compiled.weights import draw
 from crpgram.training import start
 
 __all__ = ["enumerate_story", "geweke", "sample_states", "simulate_story", "total_variation"]

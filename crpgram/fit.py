@@ -10,10 +10,14 @@ from functools import cached_property, partial
 from typing import Any
 
 from crpgram import catalog
+from crpgram.corpus.kinds import Corpus, Words
+from crpgram.corpus.queries import query_words
+from crpgram.corpus.reading import read_like
+from crpgram.display import tags
+from crpgram.display.overview import grammar, overview
+from crpgram.display.summaries import describe_summary, how_it_fits, what_ran
 from crpgram.errors import InputError
 from crpgram.inference import evaluating, sequence
-from crpgram.inference.checking import check_run
-from crpgram.inference.describing import describe_summary, how_it_fits, what_ran
 from crpgram.inference.diagnostics import diagnose
 from crpgram.inference.jobs import count_jobs
 from crpgram.inference.model import Model, Plain
@@ -21,19 +25,15 @@ from crpgram.inference.posterior import Answer, Evaluation, Posterior, input_of
 from crpgram.inference.runner import Run, Sweep
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import build, merge
-from crpgram.inference.stored import StoresAverage, StoresData, current, stamped
 from crpgram.inference.tempering import with_replicas
 from crpgram.inference.traces import Traces
 from crpgram.inference.votes import Votes, count_votes
-from crpgram.io import runs
-from crpgram.io.corpus import Corpus, Words
-from crpgram.io.labels import warn_of_other_labels
-from crpgram.io.manifest import refusing_damage
-from crpgram.io.queries import query_words
-from crpgram.io.reading import read_like
-from crpgram.markup import tags
-from crpgram.markup.overview import grammar, overview
-from crpgram.supervision import settle, supervise
+from crpgram.kit.scoring.labels import warn_of_other_labels
+from crpgram.runs import storage as runs
+from crpgram.runs.checking import check_run
+from crpgram.runs.findings import StoresAverage, StoresData, current, stamped
+from crpgram.runs.manifest import refusing_damage
+from crpgram.runs.supervision import settle, supervise
 
 Input = str | Sequence[str]
 EDITED = "the model's code has changed since the run was trained"

@@ -11,17 +11,17 @@ from typing import Any
 
 from crpgram import catalog
 from crpgram.bundled import bundled
+from crpgram.corpus.decoding import words
+from crpgram.corpus.kinds import Corpus, Episodes, Instructions
+from crpgram.corpus.reading import read
 from crpgram.errors import CrpgramWarning, InputError
 from crpgram.fit import EDITED, Fit, begin_saving, parts_of
 from crpgram.inference.jobs import count_jobs
-from crpgram.inference.migrating import migrate
 from crpgram.inference.schedules import Schedule
 from crpgram.inference.settings import merge, require
-from crpgram.io import runs
-from crpgram.io.corpus import Corpus, Episodes, Instructions
-from crpgram.io.decoding import words
-from crpgram.io.manifest import refusing_damage
-from crpgram.io.reading import read
+from crpgram.runs import storage as runs
+from crpgram.runs.manifest import refusing_damage
+from crpgram.runs.migrating import migrate
 
 
 def train(
@@ -116,7 +116,7 @@ def _bundled(header: runs.Header) -> Path | None:
     """The bundled Python model that a run is of, if any. That code is crpgram's, so it may run."""
     if header.settings["family"] != "python":
         return None
-    from crpgram.plain.source import is_version_of
+    from crpgram.families.python.source import is_version_of
 
     paths = bundled("models").glob("*.py")
     return next((path for path in paths if is_version_of(header.settings["code"], path)), None)

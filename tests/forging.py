@@ -8,7 +8,7 @@ import numpy as np
 
 import crpgram
 from crpgram.fit import Fit
-from crpgram.io.runs import Folder
+from crpgram.runs.storage import Folder
 
 
 def integers(value, path):

@@ -3,7 +3,7 @@
 import itertools
 import random
 
-from crpgram.io.corpus import Text
+from crpgram.corpus.kinds import Text
 
 PRIORS = ("crp", "pitman-yor", "smoothed", "fixed")
 TINY = Text((("A",), ("a", "b"), ("A", "."), ("ab",), ("b", "a"), ("Ab",), ("b",)))

@@ -18,9 +18,9 @@ from crpgram.errors import CrpgramWarning, InputError
 from crpgram.experiments.plan import plan_cells
 from crpgram.fit import parts_of
 from crpgram.inference.jobs import count_jobs
-from crpgram.io import disk
+from crpgram.output import disk
 
-FIELD = Path(__file__).parent / "io" / "field"
+FIELD = Path(__file__).parent / "corpus" / "field"
 QUICK = {"sweeps": 4, "chains": 1, "jobs": 1}
 
 pytestmark = pytest.mark.filterwarnings("ignore::crpgram.CrpgramWarning")
@@ -40,10 +40,10 @@ def test_a_pickled_or_saved_fit_answers_and_resumes_alike(corpus, model, tmp_pat
 
 
 def test_a_large_run_keeps_its_mean_grammar_until_it_samples_again(tmp_path, monkeypatch):
-    monkeypatch.setattr("crpgram.tsg.posterior.QUICK_AVERAGE", 0)
+    monkeypatch.setattr("crpgram.families.tsg.posterior.QUICK_AVERAGE", 0)
     fit = crpgram.train("pets", out=tmp_path, **QUICK)
     with monkeypatch.context() as patch:
-        patch.delattr("crpgram.tsg.grammar.Grammar._average")
+        patch.delattr("crpgram.families.tsg.grammar.Grammar._average")
         assert crpgram.load(tmp_path).using({}).evaluate("pets") == fit.evaluate("pets")
     longer = crpgram.load(tmp_path).using({}).resume(9).show()
     assert fit.show() != longer == fit.resume(9).show() == crpgram.load(tmp_path).show()

@@ -58,7 +58,7 @@ def test_no_imports_run_in_a_circle():
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(MODULES)
 
 
-@pytest.mark.parametrize("owner", ["crpgram.fit", "crpgram.crp.restaurant"])
+@pytest.mark.parametrize("owner", ["crpgram.fit", "crpgram.kit.crp.restaurant"])
 def test_no_other_module_reaches_into_a_fit_or_a_restaurant(owner):
     def private(tree, is_own):
         found = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
@@ -72,7 +72,7 @@ def test_no_other_module_reaches_into_a_fit_or_a_restaurant(owner):
 
 def test_one_module_uses_the_private_parts_of_numba():
     users = [n for n, tree in MODULES.items() if re.search(r"numba\.core|llvmlite", ast.dump(tree))]
-    assert users == ["crpgram.compiled.internals"]
+    assert users == ["crpgram.kit.compiled.internals"]
 
 
 def test_help_imports_nothing_heavy():

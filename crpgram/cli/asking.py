@@ -46,8 +46,8 @@ def predict(options: Namespace) -> None:
         raise InputError("give inputs as arguments, or a file of them with --input")
     if options.top is not None and options.top < 1:
         raise InputError(f"--top must be at least 1, not {options.top}")
+    from crpgram.corpus.queries import read_inputs
     from crpgram.fit import parts_of
-    from crpgram.io.queries import read_inputs
 
     fit = common.open_run(options)
     inputs: list[tuple[int | None, Any]] = [(None, text) for text in options.text]
@@ -106,7 +106,7 @@ def show(options: Namespace) -> None:
 
 
 def print_run(fit: Fit, verbose: bool) -> None:
-    from crpgram.inference.describing import how_it_fits, how_it_sampled, what_ran, wrapped
+    from crpgram.display.summaries import how_it_fits, how_it_sampled, what_ran, wrapped
 
     summary = fit.summary()
     advice = [f"Note: {note}." for note in fit.posterior.notes()]
@@ -129,8 +129,8 @@ def print_answer(answer: Answer, top: int | None, line: int | None = None) -> No
 
 
 def print_scores(scores: Evaluation) -> None:
-    from crpgram.inference.describing import describe_seen
-    from crpgram.markup.tables import aligned
+    from crpgram.display.summaries import describe_seen
+    from crpgram.display.tables import aligned
 
     _print_numbers(scores, "")
     if scores.seen_items:

@@ -55,7 +55,7 @@ def register(commands: common.Commands) -> None:
 def compare(options: Namespace) -> None:
     """Compare priors on held-out items."""
     from crpgram.catalog import corpus_format
-    from crpgram.io.reading import read_like
+    from crpgram.corpus.reading import read_like
 
     if options.test_split is not None and options.test is None:
         raise InputError("--test-split goes with --test")
@@ -87,8 +87,8 @@ def sweep(options: Namespace) -> None:
 def report(options: Namespace) -> None:
     """Write one HTML page about a run, a comparison or a grid."""
     from crpgram.fit import read_test
-    from crpgram.io.runs import REPORT
     from crpgram.report.sources import open_result
+    from crpgram.runs.storage import REPORT
 
     source = Path(options.source)
     result = open_result(source, options.model)

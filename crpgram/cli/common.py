@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import crpgram
 from crpgram.errors import CrpgramWarning, InputError
-from crpgram.io.strict_json import finite
+from crpgram.output.strict_json import finite
 
 if TYPE_CHECKING:
+    from crpgram.corpus.kinds import Corpus
     from crpgram.fit import Fit
-    from crpgram.io.corpus import Corpus
 
 Commands = Any
 """What `add_subparsers` returns."""

@@ -10,8 +10,8 @@ from crpgram.cli import common
 from crpgram.cli.asking import print_answer, print_run, print_scores
 
 if TYPE_CHECKING:
+    from crpgram.corpus.kinds import Corpus, Words
     from crpgram.fit import Fit
-    from crpgram.io.corpus import Corpus, Words
 
 MOST_QUERIES_SHOWN = 30
 JOBS_HELP = "threads to use; the result is the same for any number"
@@ -68,7 +68,7 @@ def resume(options: Namespace) -> None:
 
 def inspect(options: Namespace) -> None:
     """Show how a corpus is read."""
-    from crpgram.io.writing import describe, summary
+    from crpgram.corpus.writing import describe, summary
 
     corpus = common.read_corpus(options.file, options)
     if options.json:
@@ -79,7 +79,7 @@ def inspect(options: Namespace) -> None:
 
 def explain_default_model(corpus: Corpus[Any], options: Namespace) -> None:
     """Say so if pairs get another model than the usual one."""
-    from crpgram.terms.notation import holds_terms
+    from crpgram.families.terms.notation import holds_terms
 
     if options.model is None and holds_terms(corpus):
         common.say("the outputs are terms, so the model is 'terms'; to choose another, use --model")

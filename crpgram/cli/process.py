@@ -103,7 +103,7 @@ def _farewell(options: Namespace) -> Callable[[], str]:
 
 def explain_compiling() -> None:
     """Say why there is a wait if kernels have to be compiled, and now and then how it is going."""
-    from crpgram.compiled.cache import LISTENERS
+    from crpgram.kit.compiled.cache import LISTENERS
 
     starts: list[float] = []
     said = 0.0

@@ -9,7 +9,7 @@ from crpgram.cli import common
 from crpgram.errors import InputError
 
 if TYPE_CHECKING:
-    from crpgram.tsg.posterior import TreePosterior
+    from crpgram.families.tsg.posterior import TreePosterior
 
 BETA_HELP = "give the base this constant weight, in place of alpha / (alpha + H)"
 
@@ -36,8 +36,8 @@ def register(commands: common.Commands) -> None:
 
 def derivations(options: Namespace) -> None:
     """Print a treebank's best derivations, or score given ones."""
-    from crpgram.io.reading import read
-    from crpgram.io.trees import format_tree
+    from crpgram.corpus.reading import read
+    from crpgram.corpus.trees import format_tree
 
     posterior = _posterior(options)
     if options.file is None:
@@ -62,7 +62,7 @@ def fragments(options: Namespace) -> None:
 
 def generate(options: Namespace) -> None:
     """Draw sentences from a tree grammar."""
-    from crpgram.io.trees import format_tree, leaves
+    from crpgram.corpus.trees import format_tree, leaves
 
     trees = _posterior(options).generate(options.count, options.seed, options.beta)
     drawn = [{"sentence": " ".join(leaves(tree)), "tree": format_tree(tree)} for tree in trees]
@@ -73,7 +73,7 @@ def generate(options: Namespace) -> None:
 
 
 def _posterior(options: Namespace) -> TreePosterior:
-    from crpgram.tsg.posterior import TreePosterior
+    from crpgram.families.tsg.posterior import TreePosterior
 
     posterior = common.open_run(options).posterior
     if not isinstance(posterior, TreePosterior):

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 
 from crpgram import catalog
 from crpgram.bundled import source_digest
+from crpgram.corpus.kinds import Corpus
+from crpgram.corpus.writing import from_plain, to_plain
 from crpgram.errors import InputError
 from crpgram.experiments.holdout import make_splits, score, subsample
 from crpgram.experiments.results import RESULT_COLUMNS, Row, per_item
@@ -22,10 +24,8 @@ from crpgram.fit import Fit, parts_of
 from crpgram.inference.evaluating import noted
 from crpgram.inference.posterior import Evaluation
 from crpgram.inference.settings import Settings
-from crpgram.io.corpus import Corpus
-from crpgram.io.runs import Header
-from crpgram.io.writing import from_plain, to_plain
-from crpgram.supervision import SLICE
+from crpgram.runs.storage import Header
+from crpgram.runs.supervision import SLICE
 
 
 class Corpora(NamedTuple):

@@ -14,11 +14,11 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from typing import Any
 
+from crpgram.corpus.notices import warn
 from crpgram.errors import InputError
 from crpgram.experiments.cells import Cell, Recipe, failure, run_cell
 from crpgram.experiments.results import Row
 from crpgram.experiments.workers import DIED
-from crpgram.io.notices import warn
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 2.0

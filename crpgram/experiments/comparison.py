@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from crpgram import catalog
+from crpgram.corpus.kinds import Corpus
 from crpgram.errors import CrpgramWarning, InputError
 from crpgram.experiments.effort import affordable_seeds, affordable_sweeps, is_python
 from crpgram.experiments.holdout import Outcome, gather_warnings, make_splits, score
@@ -19,7 +20,6 @@ from crpgram.fit import Fit, model_name_of, parts_of, read_test
 from crpgram.inference.evidence import DRAWS, Evidence, choose_steps, estimate_evidence
 from crpgram.inference.jobs import count_jobs
 from crpgram.inference.settings import require_whole
-from crpgram.io.corpus import Corpus
 from crpgram.training import start
 
 MAX_SEEDS = 1000

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from crpgram.corpus.kinds import Corpus, Episodes
 from crpgram.fit import Fit, parts_of
 from crpgram.inference.posterior import input_of
-from crpgram.io.corpus import Corpus, Episodes
 
 OVERHEAD = 100
 """What a sweep costs however small the corpus, in words."""

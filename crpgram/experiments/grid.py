@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from crpgram import catalog
+from crpgram.corpus.notices import warn
 from crpgram.errors import InputError
 from crpgram.experiments import sheet
 from crpgram.experiments.cells import Cell
@@ -18,7 +19,6 @@ from crpgram.experiments.plan import plan_cells
 from crpgram.experiments.results import Grid
 from crpgram.experiments.workers import DIED, run_locally
 from crpgram.inference.jobs import count_jobs
-from crpgram.io.notices import warn
 
 Item = TypeVar("Item")
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crpgram.corpus.kinds import Corpus, Episodes
 from crpgram.errors import CrpgramWarning, InputError
 from crpgram.fit import Fit, has_settled
 from crpgram.inference.evaluating import inputs_of, items_to_score, pooled
 from crpgram.inference.model import Model
 from crpgram.inference.posterior import Evaluation
 from crpgram.inference.settings import require
-from crpgram.io.corpus import Corpus, Episodes
 
 FOLDS = 5
 KIND = 8

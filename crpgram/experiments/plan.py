@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from crpgram import catalog
+from crpgram.corpus.kinds import Corpus
+from crpgram.corpus.reading import read
 from crpgram.errors import InputError
 from crpgram.experiments.cells import Cell, Corpora, Recipe
 from crpgram.experiments.results import RESULT_COLUMNS
 from crpgram.inference.schedules import temperatures
 from crpgram.inference.settings import build, merge, require
-from crpgram.io.corpus import Corpus
-from crpgram.io.reading import read
 
 MAX_CELLS = 100_000
 AXES = {"prior": "priors", "sampling.anneal": "schedules", "seed": "seeds", "size": "sizes"}

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from crpgram.inference.describing import describe_seen, wrapped
+from crpgram.display import tags
+from crpgram.display.summaries import describe_seen, wrapped
+from crpgram.display.tables import aligned
 from crpgram.inference.posterior import score_label
-from crpgram.markup import tags
-from crpgram.markup.tables import aligned
 
 Row = dict[str, Any]
 Table = list[list[str]]

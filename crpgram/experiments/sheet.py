@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from crpgram.corpus.decoding import read_text
+from crpgram.corpus.notices import warn
 from crpgram.errors import InputError
 from crpgram.experiments.cells import Cell
 from crpgram.experiments.results import MEASURES, RESULT_COLUMNS, UNSEEN_COLUMNS, Grid, Row
-from crpgram.io import disk
-from crpgram.io.decoding import read_text
-from crpgram.io.notices import warn
-from crpgram.io.spreadsheet import guarded, unguarded
+from crpgram.output import disk
+from crpgram.output.spreadsheet import guarded, unguarded
 
 TEXT_COLUMNS = ("corpus", "model", "prior", "schedule", "metric", "warnings", "error", "cell")
 

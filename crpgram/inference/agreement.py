@@ -11,10 +11,10 @@ from difflib import SequenceMatcher
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from crpgram.corpus.kinds import Corpus, Words
 from crpgram.inference.model import Model, Plain
 from crpgram.inference.posterior import Answer, input_of
 from crpgram.inference.runner import Run
-from crpgram.io.corpus import Corpus, Words
 
 PROBES = 20
 CANDIDATES = 400

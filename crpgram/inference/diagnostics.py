@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crpgram.corpus.kinds import Corpus
 from crpgram.errors import InputError
 from crpgram.inference.agreement import (
     Agreement,
@@ -23,7 +24,6 @@ from crpgram.inference.mixing import FEWEST_DRAWS, rhat_and_ess
 from crpgram.inference.runner import Run
 from crpgram.inference.traces import Traces
 from crpgram.inference.votes import Votes
-from crpgram.io.corpus import Corpus
 
 HIGH_RHAT = 1.05
 LOW_ESS = 100

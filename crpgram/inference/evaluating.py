@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from crpgram.corpus.kinds import Corpus, Episodes
 from crpgram.errors import CrpgramWarning, InputError
 from crpgram.inference.model import Model
 from crpgram.inference.posterior import Evaluation, ItemScores, input_of
-from crpgram.io.corpus import Corpus, Episodes
 
 
 def inputs_of(model: Model[Any, Any], corpus: Corpus[Any]) -> list[Hashable]:

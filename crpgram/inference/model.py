@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from numpy.random import Generator
 
+from crpgram.corpus.kinds import Words
 from crpgram.errors import InputError
 from crpgram.inference.posterior import Answer, Posterior
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings
-from crpgram.io.corpus import Words
 
 Data = TypeVar("Data")
 State = TypeVar("State")

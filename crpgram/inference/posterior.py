@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crpgram.corpus.decoding import words
+from crpgram.corpus.kinds import Corpus, Node, Pair, Tagged, Words
+from crpgram.corpus.trees import TRACE, tagged_leaves
 from crpgram.errors import InputError
-from crpgram.io.corpus import Corpus, Node, Pair, Tagged, Words
-from crpgram.io.decoding import words
-from crpgram.io.trees import TRACE, tagged_leaves
 
 
 class Answer:

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from crpgram.corpus.kinds import Corpus, Instructions, Pair, Words
 from crpgram.errors import InputError
 from crpgram.inference.posterior import Answer, Evaluation, Posterior
-from crpgram.io.corpus import Corpus, Instructions, Pair, Words
 
 Infer = Callable[[Corpus[Any]], Posterior]
 MOST_QUERIES = 200

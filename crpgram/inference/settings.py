@@ -10,8 +10,8 @@ import typing
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
-from crpgram.crp.priors import Hyperprior, Parameter, parse_parameter
 from crpgram.errors import InputError, unknown
+from crpgram.kit.crp.priors import Hyperprior, Parameter, parse_parameter
 
 Settings = dict[str, Any]
 Built = TypeVar("Built")

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.compiled.ranges import holds, within
 from crpgram.inference.model import Model, Plain
 from crpgram.inference.posterior import Answer, Posterior
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import require
+from crpgram.kit.compiled.ranges import holds, within
 
 
 def with_replicas(model: Model[Any, Any], sampling: Sampling) -> Model[Any, Any]:

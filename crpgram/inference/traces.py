@@ -12,8 +12,8 @@ import numpy as np
 
 from crpgram.errors import InputError
 from crpgram.inference.runner import Run
-from crpgram.io import disk
-from crpgram.io.spreadsheet import guarded
+from crpgram.output import disk
+from crpgram.output.spreadsheet import guarded
 
 
 class Traces(dict[str, np.ndarray]):

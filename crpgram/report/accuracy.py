@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crpgram.corpus.kinds import Corpus, Episodes, Instructions, Node, Pair, Tagged, Treebank, Words
+from crpgram.corpus.trees import clean, format_tree
+from crpgram.display import tags
+from crpgram.display.summaries import describe_seen
+from crpgram.display.tags import Html, faint, number, section, table, tag
 from crpgram.errors import InputError
 from crpgram.fit import Fit, items_to_score, read_test
-from crpgram.inference.describing import describe_seen
 from crpgram.inference.posterior import Answer, Evaluation, input_of, sample_indices, score_label
-from crpgram.io.corpus import Corpus, Episodes, Instructions, Node, Pair, Tagged, Treebank, Words
-from crpgram.io.trees import clean, format_tree
-from crpgram.markup import tags
-from crpgram.markup.tags import Html, faint, number, section, table, tag
 from crpgram.report import dots
 
 MOST_ERRORS, MOST_INPUTS, MOST_OUTPUTS = 12, 10_000, 3

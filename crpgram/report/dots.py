@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from crpgram.markup.tags import Html, join, tag
+from crpgram.display.tags import Html, join, tag
 
 NAMED = {
     "red": "#e02b2b",

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
+from crpgram.display import tags
+from crpgram.display.overview import grammar
+from crpgram.display.tags import faint, section, table
 from crpgram.errors import InputError
 from crpgram.experiments.results import Comparison, Grid
 from crpgram.fit import Fit
-from crpgram.io import disk
-from crpgram.markup import tags
-from crpgram.markup.overview import grammar
-from crpgram.markup.tags import faint, section, table
+from crpgram.output import disk
 from crpgram.report import plots, runs
 from crpgram.report.accuracy import Results
 

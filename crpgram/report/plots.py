@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from crpgram.display.tags import Html, tag
 from crpgram.experiments.paired import TIE
 from crpgram.experiments.results import MEASURES, Comparison, Grid, level_label, mean_and_error
 from crpgram.inference.posterior import score_label
 from crpgram.inference.traces import Traces
-from crpgram.markup.tags import Html, tag
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,12 +6,12 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from crpgram.display import tags
+from crpgram.display.summaries import what_ran
+from crpgram.display.tags import Html, faint, section, table, tag
 from crpgram.errors import InputError
 from crpgram.fit import Fit
 from crpgram.inference.agreement import example_inputs
-from crpgram.inference.describing import what_ran
-from crpgram.markup import tags
-from crpgram.markup.tags import Html, faint, section, table, tag
 from crpgram.report import trees
 
 MOST_INPUTS = 12

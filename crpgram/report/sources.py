@@ -6,10 +6,10 @@ import json
 from pathlib import Path
 
 from crpgram import catalog
+from crpgram.corpus.decoding import read_text
 from crpgram.errors import InputError
 from crpgram.experiments.results import Comparison
 from crpgram.experiments.sheet import read_sheet
-from crpgram.io.decoding import read_text
 from crpgram.report.pages import Result
 from crpgram.training import load
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from crpgram.corpus.formats.brackets import parse_trees
+from crpgram.corpus.kinds import Node
+from crpgram.display.tags import Html, join, tag
 from crpgram.errors import InputError
-from crpgram.io.brackets import parse_trees
-from crpgram.io.corpus import Node
-from crpgram.markup.tags import Html, join, tag
 
 BRANCH = re.compile(r"((?:[| ]   )*[|`]-- )?(.*)")
 INDENTED_HEADER = "node  "

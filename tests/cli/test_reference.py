@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from crpgram.cli import main
-from crpgram.io.formats import FORMATS
+from crpgram.corpus.formats.table import FORMATS
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = (ROOT / "docs" / "reference.md").read_text("utf-8")

@@ -8,6 +8,7 @@ import pytest
 
 import crpgram
 from crpgram.cli import main
+from crpgram.corpus.kinds import Episodes, Instructions, Pair
 from crpgram.experiments.effort import affordable_seeds
 from crpgram.experiments.holdout import gather_warnings, make_splits, subsample
 from crpgram.experiments.paired import bayes_factor, paired_difference, verdict
@@ -15,7 +16,6 @@ from crpgram.experiments.results import Comparison
 from crpgram.fit import parts_of
 from crpgram.inference.evidence import Evidence
 from crpgram.inference.posterior import Evaluation, ItemScores
-from crpgram.io.corpus import Episodes, Instructions, Pair
 
 NAMES = ("crp", "fixed")
 NUMBERED = Instructions(tuple(Pair((f"w{n}",), ("R",)) for n in range(23)))

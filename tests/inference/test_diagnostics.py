@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from crpgram import catalog
+from crpgram.corpus.kinds import Instructions, Node, Pair, Text, Treebank
+from crpgram.display.summaries import describe_summary
 from crpgram.inference.agreement import example_inputs, measure_agreement
-from crpgram.inference.describing import describe_summary
 from crpgram.inference.diagnostics import diagnose
 from crpgram.inference.posterior import Answer
 from crpgram.inference.traces import Traces
 from crpgram.inference.votes import count_votes
-from crpgram.io.corpus import Instructions, Node, Pair, Text, Treebank
 from tests.inference.toy import Ridge, Scripted, finished
 
 CORPUS = Text((("dax",), ("lug", "fep")))

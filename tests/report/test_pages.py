@@ -13,8 +13,8 @@ import pytest
 
 import crpgram
 from crpgram.cli import main
+from crpgram.corpus.kinds import Instructions, Pair
 from crpgram.experiments.results import RESULT_COLUMNS
-from crpgram.io.corpus import Instructions, Pair
 from crpgram.report import dots, plots, trees
 
 MODEL = str(Path(__file__).parents[1] / "experiments" / "lexicon.py")

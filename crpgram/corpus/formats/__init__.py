@@ -1,0 +1,1 @@
+"""The file formats. `table.py` says how each is recognised and read."""

@@ -1,0 +1,1 @@
+"""Summaries, tables and trees, drawn as text or as HTML."""

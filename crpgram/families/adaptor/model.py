@@ -1,0 +1,224 @@
+"""An adaptor grammar's settings, and its part of the runner's protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from crpgram.errors import InputError
+from crpgram.families.adaptor import checking, moves
+from crpgram.families.adaptor.cuts import match_gold
+from crpgram.families.adaptor.data import Data, make_data
+from crpgram.families.adaptor.layout import RULES_ALONE, START, Mode, adapted_symbol
+from crpgram.families.adaptor.notation import read_py_cfg, read_rules
+from crpgram.families.adaptor.posterior import AdaptorPosterior
+from crpgram.families.adaptor.scores import f_score
+from crpgram.families.adaptor.settings import (
+    Decoding,
+    Repeats,
+    Smoothing,
+    Specification,
+    Weights,
+    choose_caches,
+    choose_cut,
+)
+from crpgram.families.adaptor.state import State, empty_state, restore_state
+from crpgram.families.adaptor.structure import check
+from crpgram.families.adaptor.usable import broken_lines, without_inner_spaces
+from crpgram.families.adaptor.workspace import workspace
+from crpgram.inference.model import Meanings, Model, Plain
+from crpgram.inference.sampling import Sampling
+from crpgram.inference.settings import Settings
+from crpgram.kit.compiled.arrays import carry_on
+from crpgram.kit.crp.hyperparameters import Group, density, log_hyperprior, resample, set_up_group
+from crpgram.kit.crp.priors import Cache, Hyperprior, Parameter, Prior
+from crpgram.kit.crp.seating import log_seating
+
+SMALL_RUN, LARGE_RUN = 4_000_000, 45_000_000
+"""Units times sweeps. A small corpus gets more sweeps than usual, and a large one fewer."""
+FEWEST_SWEEPS, USUAL_SWEEPS, MOST_SWEEPS = 50, 140, 1000
+MOVES = ("line", "table label")
+
+
+@dataclass(frozen=True)
+class AdaptorGrammar(Model[Data, State]):
+    """The fields are described in `models/adaptor.toml`."""
+
+    kinds: ClassVar = ("text",)
+    adjustable: ClassVar = ("decoding",)
+    meanings: ClassVar = Meanings(
+        crp="a grammar that remembers whole words and other subtrees",
+        fixed="the same grammar with no caches, and so with no lexicon",
+        smoothed="the same grammar with no caches, over an add-lambda n-gram model of the units",
+    )
+
+    prior: Prior
+    rules: str
+    notation: Literal["crpgram", "py-cfg"]
+    adapted: tuple[str, ...]
+    cut: tuple[str, ...]
+    vowels: str
+    repeats: Repeats
+    weights: Weights
+    cache: Cache
+    caches: dict[str, dict[str, Parameter]]
+    smoothing: Smoothing
+    decoding: Decoding
+
+    def __post_init__(self) -> None:
+        _ = self.specification
+
+    @cached_property
+    def specification(self) -> Specification:
+        read = read_py_cfg if self.notation == "py-cfg" else read_rules
+        written = read(self.rules, self.weights.default)
+        if not written.rules:
+            raise InputError("the grammar has no rules")
+        caches = choose_caches(written, self.adapted, self.cache, self.caches)
+        is_cached = self.prior not in ("fixed", "smoothed")
+        used = {name: cache.under(self.prior) for name, cache in caches.items() if is_cached}
+        check(written.rules, used)
+        cut = choose_cut(written, self.cut, caches)
+        smoothing = self.smoothing if self.prior == "smoothed" else None
+        return Specification(written, used, cut, self.weights.default, self.vowels, smoothing)
+
+    @classmethod
+    def inline(cls, settings: Settings) -> Settings:
+        """One name stands for a list of one, as in `--set cut=Morph`."""
+        names = {key: settings[key] for key in ("adapted", "cut")}
+        return settings | {key: [name] for key, name in names.items() if isinstance(name, str)}
+
+    def usable(self, corpus: Any) -> Any:
+        corpus = without_inner_spaces(corpus)
+        return corpus.without(broken_lines(corpus, self.specification))
+
+    def prepare(self, corpus: Any) -> Data:
+        return make_data(corpus, self.specification, self.repeats)
+
+    def sampling(self, data: Data) -> Sampling:
+        """Chains settle on different lexicons, so several short ones beat one long one."""
+        units = data.lines["length"].sum()
+        usual = np.clip(LARGE_RUN // units, FEWEST_SWEEPS, USUAL_SWEEPS)
+        sweeps = np.clip(SMALL_RUN // units, usual, MOST_SWEEPS)
+        return Sampling(sweeps=int(sweeps), chains=4, samples=10)
+
+    def init(self, data: Data, rng: Generator) -> State:
+        """Every line gets a tree from the rules alone, so the first lines decide nothing."""
+        state = empty_state(data)
+        for number, cache in enumerate(self.specification.caches.values()):
+            set_up_group(state.caches.seating, number, number + 1, cache)
+        lines = np.arange(len(data.lines))
+        _redraw(state, lines, START, RULES_ALONE, rng)
+        for start, length, _, _ in data.lines[state.forest.labels["nodes"][lines] == 0].tolist():
+            units = data.language.decode(data.text[start : start + length])
+            raise InputError(data.language.underivable(units))
+        return state
+
+    def sweep(self, state: State, rng: Generator, temperature: float) -> None:
+        """Hyperparameters wait for T = 1. Fitted to a hot seating, they would empty the caches."""
+        self.redraw_lines(state, rng, temperature)
+        self.redraw_tables(state, rng, temperature)
+        for group in self._groups if temperature == 1.0 else ():
+            resample(state.caches.seating, group, rng)
+        state.end_sweep()
+
+    def redraw_lines(self, state: State, rng: Generator, temperature: float) -> None:
+        lines = np.arange(state.forest.lines)
+        state.moves[0] += _redraw(state, lines, START, self._mode(temperature), rng)
+
+    def redraw_tables(self, state: State, rng: Generator, temperature: float) -> None:
+        """One category at a time, since no new label changes who sits at that category's tables.
+
+        A table with one customer is left out: it is redrawn with the label that holds the customer.
+        """
+        for number in range(len(self._groups)):
+            rows = state.caches.tables.rows[1:]
+            labels = np.flatnonzero((rows["restaurant"] == number) & (rows["size"] > 1)) + 1
+            top = int(state.grammar.symbols["base"][adapted_symbol(number)])
+            mode = self._mode(temperature)
+            state.moves[1] += _redraw(state, state.forest.lines + labels, top, mode, rng)
+
+    def log_joint(self, state: State) -> float:
+        seating = state.caches.seating
+        of_parameters = sum(log_hyperprior(seating, group) for group in self._groups)
+        of_rules = moves.log_rules(state.grammar, self._is_learned)
+        return of_rules + log_seating(seating) + of_parameters
+
+    def sample(self, state: State) -> Plain:
+        return state.sample()
+
+    def posterior(
+        self, data: Data, chains: Sequence[Sequence[Plain]], seed: int
+    ) -> AdaptorPosterior:
+        samples = [sample for chain in chains for sample in chain]
+        return AdaptorPosterior(data, samples, self._is_learned, self.decoding, seed)
+
+    def dump(self, state: State) -> Plain:
+        return state.dump()
+
+    def restore(self, data: Data, saved: Plain) -> State:
+        return restore_state(data, saved)
+
+    def check_state(self, data: Data, saved: Plain) -> None:
+        checking.check_state(data, saved)
+
+    def check_sample(self, data: Data, sample: Plain) -> None:
+        checking.check_sample(data, sample)
+
+    def statistics(self, state: State) -> Mapping[str, float]:
+        """The lines' present scores, where there is gold, and the sampled parameters."""
+        found = {} if state.data.gold is None else _scores(state, state.data.gold)
+        rows = state.caches.seating.restaurants
+        for row, (name, cache) in zip(rows, self.specification.caches.items(), strict=True):
+            for parameter, value in vars(cache).items():
+                if isinstance(value, Hyperprior):
+                    found[f"{name}.{parameter}"] = float(row[parameter])
+        return found
+
+    def acceptance(self, state: State) -> Mapping[str, tuple[int, int]]:
+        return {move: (a, b) for move, (a, b) in zip(MOVES, state.moves.tolist(), strict=True)}
+
+    def _mode(self, temperature: float) -> Mode:
+        return Mode(1 / temperature, float(self._is_learned), True)
+
+    @property
+    def _is_learned(self) -> bool:
+        return self.weights.learned or self.prior == "smoothed"
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        return [
+            Group(number, number + 1, density(cache.concentration), density(cache.discount))
+            for number, cache in enumerate(self.specification.caches.values())
+        ]
+
+
+def _redraw(
+    state: State, labels: np.ndarray, top: int, mode: Mode, rng: Generator
+) -> tuple[int, int]:
+    """Returns the proposals accepted and made.
+
+    The order is random, since a table's number says when it opened, and so hints at its label.
+    """
+    with workspace(state.data.language, state.data.longest) as work:
+        order, uniforms = rng.permutation(labels), rng.random(len(work.new))
+
+        def redraw(first: int) -> tuple[int, int]:
+            return moves.redraw_labels(work, *state.parts(), order, top, mode, uniforms, rng, first)
+
+        return carry_on(redraw, state.make_room, 0, len(labels))[0], len(labels)
+
+
+def _scores(state: State, gold: np.ndarray) -> dict[str, float]:
+    with workspace(state.data.language, state.data.longest) as work:
+        found, wanted, boundaries, tokens = match_gold(work, *state.parts(), gold)
+    lines = state.forest.lines
+    return {
+        "token_f": f_score(tokens, found + lines, wanted + lines),
+        "boundary_f": f_score(boundaries, found, wanted) if found + wanted else 1.0,
+    }

@@ -1,0 +1,155 @@
+"""Finding the terms that are worth scoring for a sentence."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crpgram.corpus.kinds import Words
+from crpgram.errors import InputError
+from crpgram.families.terms.beam import Forest, new_forest, search
+from crpgram.families.terms.contexts import Level
+from crpgram.families.terms.encoding import Encoding
+from crpgram.families.terms.notation import MAX_DEPTH, Term
+from crpgram.families.terms.records import PARTS
+from crpgram.families.terms.references import resolved
+from crpgram.families.terms.rules import make_rules, new_openings
+from crpgram.families.terms.samples import pool
+from crpgram.families.terms.spelling import form_of, parts_of, stem_of
+from crpgram.inference.model import Plain
+from crpgram.inference.settings import require
+from crpgram.kit.compiled.jit import Records
+from crpgram.kit.crp.seating import served
+
+SLACKS = (1e-6, 1e-11, 1e-30)
+"""The search is repeated with the next of these while it finds no term within the last."""
+FAINT = 1e-7
+"""A term whose best derivation is this far below the best term's is not scored."""
+COMMON_HEADS = 60
+"""So many heads are tried in every sentence, as they may be silent or have a new word."""
+HEADS_A_WORD = 30
+MOST_OPENINGS = 3000
+
+
+@dataclass(frozen=True)
+class Search:
+    beam: int
+    candidates: int
+    noise: float
+    missed: float
+    tail: float
+
+    def __post_init__(self) -> None:
+        require(1 <= self.beam <= 200, "beam", "between 1 and 200", self.beam)
+        require(self.candidates >= 1, "candidates", "at least 1", self.candidates)
+        require(0 <= self.noise < 1, "noise", "at least 0 and below 1", self.noise)
+        require(0 < self.missed < 1, "missed", "above 0 and below 1", self.missed)
+        require(0 <= self.tail <= 1, "tail", "between 0 and 1", self.tail)
+
+
+class Finder:
+    """Searches under the mean grammar of all the samples."""
+
+    def __init__(self, data: Encoding, samples: Sequence[Plain], settings: Search) -> None:
+        self._data, self._settings = data, settings
+        self.seating, self._rules = pool(data, samples), make_rules(data, samples)
+        self._names, self._frames = list(data.heads), [None, *data.frames]
+        self._nodes = data.alone(self._names, {})
+        counts = np.array([data.head_counts[head] for head in self._names])
+        self._frequencies, self._rarest = counts / counts.sum(), 1 / counts.sum()
+        orders = np.concatenate([sample["orders"] for sample in samples])
+        silences = np.bincount(
+            orders["head"] - 1, orders["uses"] * orders["is_silent"], len(counts)
+        )
+        self._common = np.lexsort((-counts, -silences))[:COMMON_HEADS].tolist()
+        self._by_word: dict[int, list[int]] = defaultdict(list)
+        owners = data.contexts.of_level(Level.WORDS_OWN_BY_HEAD)
+        where, words, eaters, _ = served(self.seating)
+        ranks = np.argsort(-eaters, kind="stable")
+        for restaurant, word in zip(where[ranks].tolist(), words[ranks].tolist(), strict=True):
+            if restaurant in owners:
+                self._by_word[word].append(owners[restaurant].b - 1)
+        self._by_form: dict[str, list[int]] = defaultdict(list)
+        self._by_stem: dict[str, list[int]] = defaultdict(list)
+        for index, head in enumerate(self._names):
+            for part in parts_of(head):
+                self._by_form[form_of(part)].append(index)
+                self._by_stem[stem_of(part)].append(index)
+
+    def new_names(self, words: Words) -> dict[str, float]:
+        """Heads that could be spelt from stretches with an unseen word, with their bases."""
+        data, names = self._data, {}
+        unseen = [n for n, word in enumerate(words) if word not in data.words]
+        for style in data.styles if unseen else ():
+            for length in range(2, PARTS + 1) if style.joint else [1]:
+                for start in range(len(words) - length + 1):
+                    name = style.name(words[start : start + length])
+                    is_new = name not in data.heads and any(0 <= n - start < length for n in unseen)
+                    if is_new and self._is_writable(name):
+                        names[name] = data.name_base(length, style)
+        return names
+
+    def find(self, words: Words, tokens: Records, names: dict[str, float]) -> dict[Term, Term]:
+        """The best few terms, each with its form that has references."""
+        known = self._heads_for(words)
+        heads = [self._names[index] for index in known] + list(names)
+        nodes, frequencies = self._nodes[known], self._frequencies[known]
+        if names:
+            nodes = np.concatenate([nodes, self._data.alone(list(names), names)])
+            frequencies = np.r_[frequencies, [self._rarest] * len(names)]
+        rows = min(len(heads) * len(self._rules.slots) + 2, MOST_OPENINGS)
+        common, beam = self._data.common, self._settings.beam
+        for slack in SLACKS:
+            forest = new_forest(nodes, frequencies, tokens, common, beam, slack)
+            openings = new_openings(self._rules, len(heads), len(words), rows)
+            weights = search(self.seating, self._data.table, self._rules, openings, forest)
+            if weights.max(initial=0) > slack * forest.cover[0, -1]:
+                break
+        found: dict[Term, Term] = {}
+        least, built = FAINT * weights.max(initial=0), dict[int, Term]()
+        for index in np.argsort(-weights)[: (weights > least).sum()].tolist():
+            try:
+                term = self._term(forest, heads, index, built, 1)
+                found.setdefault(resolved(term), term)
+            except LookupError:
+                continue
+            if len(found) == self._settings.candidates:
+                break
+        return found
+
+    def _heads_for(self, words: Words) -> list[int]:
+        heads = set(self._common)
+        for word in set(words):
+            heads.update(self._by_form.get(form_of(word), ())[:HEADS_A_WORD])
+            if word in self._data.words:
+                heads.update(self._by_word.get(self._data.words[word], ())[:HEADS_A_WORD])
+            else:
+                heads.update(self._by_stem.get(stem_of(word), ())[:HEADS_A_WORD])
+        return sorted(heads)
+
+    def _term(
+        self, forest: Forest, heads: list[str], index: int, built: dict[int, Term], depth: int
+    ) -> Term:
+        if depth > MAX_DEPTH:
+            raise LookupError("too deep to write")
+        if index not in built:
+            edge = forest.edges[index]
+            pattern = self._rules.patterns[edge["pattern"]]
+            arguments = {}
+            for place in pattern["outward"][: pattern["arity"]].tolist()[::-1]:
+                arguments[place] = self._term(
+                    forest, heads, int(edge["argument"]), built, depth + 1
+                )
+                edge = forest.edges[edge["earlier"]]
+            in_order = tuple(arguments[place] for place in sorted(arguments))
+            built[index] = Term(heads[edge["head"]], self._frames[pattern["frame"]], in_order)
+        return built[index]
+
+    def _is_writable(self, name: str) -> bool:
+        try:
+            return self._data.notation.read(name) == Term(name)
+        except InputError:
+            return False

@@ -1,0 +1,169 @@
+"""The learned grammar and derivations, as a linguist would write them."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from crpgram.corpus.kinds import Words
+from crpgram.families.terms.contexts import TOP, Level
+from crpgram.families.terms.encoding import Encoding
+from crpgram.families.terms.notation import Term
+from crpgram.families.terms.records import AFTER, BEFORE, item_at
+from crpgram.families.terms.references import split_role
+from crpgram.inference.model import Plain
+from crpgram.kit.compiled.jit import Records
+
+SILENCE = "∅"
+SHOWN = 4
+"""Phrases of a head, or markers of an argument."""
+RARE = 0.1
+"""A phrase, marker or order is not shown if it has less than this share of the uses."""
+
+Uses = dict[str, float]
+"""Phrases with their mean numbers of uses in a sample, commonest first."""
+
+
+def describe_grammar(data: Encoding, samples: Sequence[Plain]) -> dict[str, Any]:
+    """`lexicon` has each head's own phrases, and `rules` each order that a function is said in."""
+    names, frames = ["", *data.heads], [None, *data.frames]
+    own = _phrase_uses(data, samples, Level.PHRASES_BY_NEIGHBOUR)
+    markers = _phrase_uses(data, samples, Level.MARKERS_BY_HEAD)
+    uses: Counter[tuple[int, int, bool, int]] = Counter()
+    for sample in samples:
+        for head, frame, is_silent, order, count in sample["orders"].tolist():
+            uses[head, frame, is_silent, order] += count
+    rules = []
+    for (head, frame, is_silent, order), count in uses.most_common():
+        if not (roles := frames[frame]):
+            continue
+        said = []
+        for item in (item_at(order, place) for place in range(len(roles) + (not is_silent))):
+            if item == len(roles):
+                said.append(_choices({p: n for p, n in own[head,].items() if p}))
+            else:
+                before, after = (markers[2 * item + side, frame, head] for side in (BEFORE, AFTER))
+                said += [_marker(before), f"x{item + 1}", _marker(after)]
+        meaning, wording = _skeleton(data, names[head], roles), " ".join(filter(None, said))
+        rules.append({"meaning": meaning, "wording": wording, "uses": count / len(samples)})
+    ends = [_marker(markers[side, TOP, TOP]) for side in (BEFORE, AFTER)]
+    levels = (Level.ORDERS_BY_HEAD, Level.PHRASES_BY_HEAD, Level.MARKERS_BY_HEAD)
+    return {
+        "size": float(np.mean([sum(len(_served(data, s, n)) for n in levels) for s in samples])),
+        "lexicon": {name: own[data.heads[name],] for name, _ in data.head_counts.most_common()},
+        "rules": rules,
+        "sentence": " ".join(filter(None, [ends[0], "x1", ends[1]])),
+    }
+
+
+def print_grammar(grammar: dict[str, Any]) -> str:
+    lexicon = [
+        (head, "  ".join(f"{phrase or SILENCE} {share:.2f}" for phrase, share in _common(uses)))
+        for head, uses in grammar["lexicon"].items()
+    ]
+    totals: dict[str, float] = defaultdict(float)
+    for rule in grammar["rules"]:
+        totals[rule["meaning"]] += rule["uses"]
+    rules = [
+        (rule["meaning"], f"{rule['uses']:.0f}", rule["wording"])
+        for rule in sorted(grammar["rules"], key=lambda r: (-totals[r["meaning"]], r["meaning"]))
+        if rule["uses"] >= max(RARE * totals[rule["meaning"]], 0.5)
+    ]
+    return "\n".join(
+        [
+            f"Lexicon: each head's own words, with their shares ({SILENCE} is none)",
+            *_columns(lexicon),
+            "",
+            "Functions: uses and word order, with {own words}, [markers] and (optional markers)",
+            *_columns([*rules, ("a whole sentence", "", grammar["sentence"])]),
+        ]
+    )
+
+
+def print_derivation(term: Term, words: Words, wordings: Records) -> str:
+    """The term as a tree, one node a line, with the words that it accounts for."""
+    queue, firsts = [term], []
+    for node in queue:  # the order of the wordings
+        firsts.append(len(queue))
+        queue.extend(node.arguments)
+
+    def lines(index: int, role: str, depth: int) -> Iterator[tuple[str, ...]]:
+        node, wording = queue[index], wordings[index]
+        before, own, after = (
+            " ".join(words[wording[start] : wording[stop]])
+            for start, stop in (("lead", "start"), ("own_start", "own_stop"), ("stop", "tail"))
+        )
+        yield (
+            "  " * depth + f"{role} = " * bool(role) + (node.head or "()"),
+            before,
+            own or SILENCE,
+            after,
+        )
+        roles = [split_role(role) for role in node.roles or ()]
+        for place, (name, references) in enumerate(roles):
+            yield from lines(firsts[index] + place, name.strip(), depth + 1)
+            for _, inner, source in references:
+                repeated = roles[source][0] or f"argument {source + 1}"
+                label = "  " * (depth + 2) + f"{inner} = " * bool(inner)
+                yield f"{label}(the {repeated} of {node.head})", "", SILENCE, ""
+
+    header = ("node", "marker before", "own words", "marker after")
+    return "\n".join(_columns([header, *lines(0, "", 0)]))
+
+
+def _served(data: Encoding, sample: Plain, level: Level) -> Records:
+    served, starts = sample["served"], data.contexts.starts
+    return served[slice(*np.searchsorted(served["restaurant"], starts[level : level + 2]))]
+
+
+def _phrase_uses(
+    data: Encoding, samples: Sequence[Plain], level: Level
+) -> dict[tuple[int, ...], Uses]:
+    """For the first level of a chain, where a customer is a use. Own phrases go by head alone."""
+    keys = data.contexts.of_level(level)
+    counts: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
+    for sample in samples:
+        for restaurant, phrase, customers, _ in _served(data, sample, level).tolist():
+            key = keys[restaurant]
+            counts[(key.b,) if level == Level.PHRASES_BY_NEIGHBOUR else key[1:]][phrase] += (
+                customers
+            )
+    uses: dict[tuple[int, ...], Uses] = defaultdict(dict)
+    for context, phrases in counts.items():
+        for phrase, count in phrases.most_common():
+            uses[context][" ".join(data.phrase(phrase))] = count / len(samples)
+    return uses
+
+
+def _common(uses: Uses) -> list[tuple[str, float]]:
+    total = sum(uses.values())
+    shares = [(phrase, count / total) for phrase, count in uses.items()][:SHOWN]
+    return shares[:1] + [(phrase, share) for phrase, share in shares[1:] if share >= RARE]
+
+
+def _choices(uses: Uses) -> str:
+    return "{" + " | ".join(phrase for phrase, _ in _common(uses)) + "}"
+
+
+def _marker(uses: Uses) -> str:
+    phrases = [phrase for phrase, _ in _common(uses)]
+    listed = " | ".join(filter(None, phrases))
+    return listed and (f"({listed})" if "" in phrases else f"[{listed}]")
+
+
+def _skeleton(data: Encoding, head: str, roles: Sequence[str]) -> str:
+    """A head with variables for its arguments, as in `want(agent=x1, xcomp=x2[agent=x1])`."""
+    names, arguments = [], []
+    for place, (name, references) in enumerate(map(split_role, roles), 1):
+        notes = (f"[{f'{inner}=' * bool(inner)}x{source + 1}]" for _, inner, source in references)
+        names.append(name)
+        arguments.append(Term(f"x{place}" + "".join(notes)))
+    return data.notation.write(Term(head, tuple(names), tuple(arguments)))
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -1,0 +1,63 @@
+"""What is kept of a state, and the one grammar that several samples average to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from crpgram.families.terms.encoding import Encoding
+from crpgram.inference.model import Plain
+from crpgram.kit.compiled.jit import Records, record
+from crpgram.kit.crp import seating as crp
+
+SERVED = record(restaurant=np.int32, dish=np.int32, customers=np.int32, tables=np.int32)
+ORDER = record(head=np.int32, frame=np.int32, is_silent=np.bool_, order=np.int64, uses=np.int32)
+
+
+def take_sample(data: Encoding, seating: crp.Seating, wordings: Records) -> Plain:
+    """The counts, each level's parameters, and how often each head uses each order."""
+    columns = crp.served(seating)
+    served = np.zeros(len(columns[0]), SERVED)
+    served["restaurant"], served["dish"], served["customers"], served["tables"] = columns
+    firsts = seating.restaurants[np.minimum(data.contexts.starts[:-1], data.contexts.count - 1)]
+    nodes, is_silent = data.pairs.nodes, wordings["own_start"] == wordings["own_stop"]
+    keys = nodes["head"], nodes["frame"], is_silent, wordings["order"]
+    ranks = np.lexsort(keys)
+    is_first = np.r_[True, np.any([key[ranks][1:] != key[ranks][:-1] for key in keys], axis=0)]
+    orders = np.zeros(is_first.sum(), ORDER)
+    orders["uses"] = np.diff(np.flatnonzero(is_first), append=len(ranks))
+    for name, key in zip(("head", "frame", "is_silent", "order"), keys, strict=True):
+        orders[name] = key[ranks[is_first]]
+    return {
+        "served": served,
+        "concentrations": firsts["concentration"].copy(),
+        "discounts": firsts["discount"].copy(),
+        "orders": orders,
+    }
+
+
+def pool(data: Encoding, samples: Sequence[Plain]) -> crp.Seating:
+    """Restaurants with the samples' mean counts and parameters, to be read but never changed.
+
+    Counts are whole numbers, so they are summed instead, and so is the concentration. That gives
+    the same probabilities.
+    """
+    seating = seating_of(data, np.concatenate([sample["served"] for sample in samples]))
+    rows, sizes = seating.restaurants[data.contexts.starts[0] :], np.diff(data.contexts.starts)
+    rows["concentration"] = np.repeat(sum(sample["concentrations"] for sample in samples), sizes)
+    rows["discount"] = np.repeat(np.mean([sample["discounts"] for sample in samples], 0), sizes)
+    return seating
+
+
+def seating_of(data: Encoding, served: Records) -> crp.Seating:
+    """Restaurants with the sums of these counts, but no parameters or table sizes."""
+    keys = served["restaurant"].astype(np.int64) << crp.DISH_BITS | served["dish"]
+    distinct, which = np.unique(keys, return_inverse=True)
+    servings = np.zeros(len(distinct), crp.SERVING)
+    servings["key"] = distinct
+    rows = np.zeros(data.contexts.count, crp.RESTAURANT)
+    for name in ("customers", "tables"):
+        servings[name] = np.bincount(which, served[name])
+        rows[name] = np.bincount(served["restaurant"], served[name], len(rows))
+    return crp.restore_seating([rows, servings, np.zeros(1 << len(servings).bit_length(), crp.BIN)])

@@ -1,0 +1,191 @@
+"""The blocked Metropolis-Hastings sampler (Cohn and Blunsom 2010): redraw a whole derivation.
+
+Remove a tree's customers, freeze the counts, and propose a derivation z from that grammar Q by
+inside sampling. The true model counts each fragment before drawing the next, so the proposal has
+the weight
+
+    w(z) = product over fragments e of P(e | all before it) ^ (1/T) / Q(e)
+
+with the tables drawn along the way, and is accepted with probability min(1, w(new) / w(old)).
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.random import Generator
+
+from crpgram.families.tsg.fragments import NONE, refresh, room_needed
+from crpgram.families.tsg.inside import Chart, match, sum_derivations
+from crpgram.kit.compiled.interning import Interned, unused_numbers
+from crpgram.kit.compiled.jit import Records, kernel, leaf, record, routine
+from crpgram.kit.compiled.weights import log_add
+from crpgram.kit.crp.seating import (
+    Seating,
+    cache_prob,
+    chances,
+    end_trial,
+    new_table_prob,
+    remove,
+    seat,
+    seat_on_trial,
+    unused_bins,
+)
+
+DRAFT = record(plan=np.int32, opened=np.bool_, was_opened=np.bool_, was_cut=np.bool_)
+"""Notes on one node of the tree. `plan` is the match that covers it, or GROWN."""
+
+GROWN = -1
+"""The base generator expands the node."""
+
+
+@kernel
+def redraw_trees(
+    seating: Seating,
+    fragments: Interned,
+    nodes: Records,
+    labels: Records,
+    starts: np.ndarray,
+    chart: Chart,
+    first: int,
+    fresh: bool,
+    power: float,
+    rng: Generator,
+) -> tuple[int, int, float]:
+    """Visit the trees from `first` on, while there is room.
+
+    Returns the next tree, how many proposals were accepted, and the sum of their log importance
+    weights. `fresh` trees have no customers yet, and take what is proposed.
+    """
+    drafts, accepted, log_importance = np.zeros(len(chart.cells), DRAFT), 0, 0.0
+    for tree in range(first, len(starts) - 1):
+        root, end = starts[tree], starts[tree + 1]
+        full = min(unused_numbers(fragments), unused_bins(seating)) < room_needed(len(drafts))
+        if full or not match(chart, fragments, nodes, root, end):
+            return tree, accepted, log_importance
+        log_old = -np.inf
+        if not fresh:
+            log_old = power * _leave(seating, nodes[root:end], drafts, rng)
+            log_old -= _log_proposal(seating, nodes[root:end], power)
+        _freeze(seating, nodes[root:end], chart, power)
+        log_total = sum_derivations(chart, nodes, labels, root, end, power)
+        _propose(chart, nodes[root:end], labels, drafts, root, power, rng)
+        for index in range(end - 1, root - 1, -1):
+            refresh(fragments, nodes, labels, index)
+        log_new = power * _try_tables(seating, nodes[root:end], drafts, rng)
+        log_new -= _log_proposal(seating, nodes[root:end], power)
+        if accepts(log_new, log_old, rng.random()):
+            accepted += 1
+            log_importance += log_total + log_new
+        else:
+            for index in range(end - 1, root - 1, -1):
+                draft = drafts[index - root]
+                nodes[index].cut, draft.opened = draft.was_cut, draft.was_opened
+                refresh(fragments, nodes, labels, index)
+        for index in range(root, end):
+            node = nodes[index]
+            if node.cut:
+                seat(seating, node.label, node.fragment, drafts[index - root].opened, rng.random())
+    return len(starts) - 1, accepted, log_importance
+
+
+@leaf
+def accepts(log_new: float, log_old: float, u: float) -> bool:
+    return u < np.exp(log_new - log_old)
+
+
+@routine
+def _leave(seating: Seating, tree: Records, drafts: Records, rng: Generator) -> float:
+    """Remove the tree's customers, last first. Returns the log probability of their fragments."""
+    total = 0.0
+    for index in range(len(tree) - 1, -1, -1):
+        node, draft = tree[index], drafts[index]
+        draft.was_cut = node.cut
+        if node.cut:
+            draft.was_opened = remove(seating, node.label, node.fragment, rng.random())
+            old, new, scale = chances(seating, node.label, node.fragment, node.log_base)
+            total += scale + np.log(old + new)
+    return total
+
+
+@routine
+def _try_tables(seating: Seating, tree: Records, drafts: Records, rng: Generator) -> float:
+    """Draw which fragments would open tables. Returns their log probability, and seats nobody."""
+    total = 0.0
+    for index in range(len(tree)):
+        node, draft = tree[index], drafts[index]
+        if node.cut:
+            old, new, scale = chances(seating, node.label, node.fragment, node.log_base)
+            total += scale + np.log(old + new)
+            draft.opened = rng.random() * (old + new) >= old
+            seat_on_trial(seating, node.label, node.fragment, draft.opened)
+    for index in range(len(tree) - 1, -1, -1):
+        node = tree[index]
+        if node.cut:
+            end_trial(seating, node.label, node.fragment, drafts[index].opened)
+    return total
+
+
+@routine
+def _log_proposal(seating: Seating, tree: Records, power: float) -> float:
+    """The log of Q's weight for the tree's derivation. It tempers cache and base apart."""
+    total = 0.0
+    for node in tree:
+        if node.cut:
+            old, new, scale = chances(seating, node.label, node.fragment, node.log_base)
+            if power == 1.0:
+                total += scale + np.log(old + new)
+            else:
+                log_new = np.log(new_table_prob(seating, node.label)) + node.log_base
+                total += log_add(power * np.log(old), power * log_new)
+    return total
+
+
+@routine
+def _freeze(seating: Seating, tree: Records, chart: Chart, power: float) -> None:
+    """Copy Q's weights into the chart."""
+    for index in range(len(tree)):
+        label, cell = tree[index].label, chart.cells[index]
+        cell.log_new = power * np.log(new_table_prob(seating, label))
+        for number in range(cell.first + 1, cell.last):
+            entry = chart.matches[number]
+            weight = cache_prob(seating, label, entry.fragment)
+            entry.log_weight = power * np.log(weight) if weight > 0.0 else -np.inf
+
+
+@routine
+def _propose(
+    chart: Chart,
+    tree: Records,
+    labels: Records,
+    drafts: Records,
+    root: int,
+    power: float,
+    rng: Generator,
+) -> None:
+    """Draw the `cut` marks from Q, top down."""
+    drafts[0].plan = chart.cells[0].first
+    for index in range(len(tree)):
+        node, cell, plan = tree[index], chart.cells[index], drafts[index].plan
+        if plan == GROWN:
+            log_stop = power * labels[node.label].log_stop + cell.log_site
+            node.cut = rng.random() < np.exp(log_stop - cell.log_child)
+        else:
+            node.cut = plan == cell.first
+        if node.cut:
+            plan = _draw_match(chart, index, rng.random())
+        if node.left != NONE:
+            drafts[node.left - root].plan = GROWN if plan == GROWN else chart.matches[plan].left
+        if node.right != NONE:
+            drafts[node.right - root].plan = GROWN if plan == GROWN else chart.matches[plan].right
+
+
+@leaf
+def _draw_match(chart: Chart, index: int, u: float) -> int:
+    cell = chart.cells[index]
+    for number in range(cell.first + 1, cell.last):
+        entry = chart.matches[number]
+        if entry.log_weight > -np.inf:
+            u -= np.exp(entry.log_weight + entry.log_below - cell.log_site)
+            if u < 0.0:
+                return number
+    return GROWN

@@ -1,0 +1,52 @@
+"""The sections of `models/tsg.toml`, where each setting is explained."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from crpgram.inference.settings import require
+from crpgram.kit.crp.priors import Beta, Hyperprior, Parameter
+
+
+@dataclass(frozen=True)
+class TreeSettings:
+    keep_traces: bool
+    keep_function_tags: bool
+    cut_tags: bool
+    binarise: bool
+    siblings: int
+    ancestors: int
+    mark_root: bool
+
+    def __post_init__(self) -> None:
+        for name in ("siblings", "ancestors"):
+            require(0 <= getattr(self, name) <= 3, name, "between 0 and 3", getattr(self, name))
+
+
+@dataclass(frozen=True)
+class BaseSettings:
+    kind: Literal["treebank", "backoff", "workbook"]
+    stop: Parameter
+    children: float
+    novelty: float
+
+    def __post_init__(self) -> None:
+        stop = self.stop
+        valid = isinstance(stop, Beta) if isinstance(stop, Hyperprior) else 0 < stop < 1
+        require(valid, "stop", "above 0 and below 1, or beta(a, b)", str(stop))
+        require(0 < self.children < math.inf, "children", "positive and finite", self.children)
+        require(0 <= self.novelty < 1, "novelty", "at least 0 and below 1", self.novelty)
+
+
+@dataclass(frozen=True)
+class ParsingSettings:
+    prune: float
+    bracket_cost: float
+    longest: int
+
+    def __post_init__(self) -> None:
+        require(0 <= self.prune < 1, "prune", "at least 0 and below 1", self.prune)
+        require(0 <= self.bracket_cost <= 1, "bracket_cost", "between 0 and 1", self.bracket_cost)
+        require(1 <= self.longest <= 250, "longest", "between 1 and 250", self.longest)

@@ -1,0 +1,250 @@
+"""Redrawing the class of a word type, for all of its tokens at once.
+
+A class k is proposed in proportion to
+
+    [ words(k) * spelling(k) * bigrams(k) ] ^ (1 / T)
+
+The first two factors are exact. The third stands in for the transitions: it is their probability
+under add-lambda bigrams, which needs no seating. If k is another class than the old one j, the
+word's transitions leave their restaurants, last first, and are then seated on trial under k, each
+given those before it. With W the product of their predictive probabilities, the move is accepted
+with probability
+
+    min(1, [ W(k) / bigrams(k) * bigrams(j) / W(j) ] ^ (1 / T))
+
+That is the Metropolis-Hastings ratio of the classes and the seats together.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from crpgram.families.word_classes.state import ANY_WORD, Classes, Text, Weights
+from crpgram.families.word_classes.transitions import choose_tables, seat, transition_at, unseat
+from crpgram.kit.compiled.jit import Record, kernel, leaf, routine
+from crpgram.kit.compiled.weights import draw
+from crpgram.kit.crp import seating as crp
+from crpgram.kit.crp.seating import Seating
+
+BEFORE, AFTER = 0, 1
+OLD, NEW = 0, 1
+FEW = 8
+"""A product of this many factors is quicker than two log gammas."""
+
+
+@kernel
+def redraw_words(
+    transitions: Seating,
+    emissions: Seating,
+    text: Text,
+    classes: Classes,
+    weights: Weights,
+    start: int,
+    stop: int,
+    rng: Generator,
+) -> tuple[int, int, int]:
+    """Returns the word reached, and how many changes of class were accepted and proposed."""
+    count, accepted, proposed = len(classes.bigrams) - 1, 0, 0
+    neighbours, bigrams, scores = (
+        np.empty((2, count + 1), np.int64),
+        np.empty(count),
+        np.empty(count),
+    )
+    joined = np.empty((2, weights.order * text.words[0].tokens), np.int8)  # word 0 is commonest
+    for word in range(start, stop):
+        own, old = text.words[word], classes.of_word[word]
+        if crp.unused_bins(transitions) < 2 * weights.order * (own.last - own.first):
+            return word, accepted, proposed
+        repeats = _count_neighbours(text, classes, word, neighbours)
+        _tally(emissions, text, classes, word, neighbours, repeats, -1)
+        _score_bigrams(emissions, classes, weights, own.tokens, neighbours, repeats, bigrams)
+        _score_classes(emissions, text, classes, weights, word, bigrams, scores)
+        new = draw(scores, rng.random())
+        if new != old:
+            needed = np.log(rng.random()) / weights.power + bigrams[new] - bigrams[old]
+            accepted += _try(
+                transitions, text, classes, weights.order, word, new, needed, joined, rng
+            )
+            proposed += 1
+        _tally(emissions, text, classes, word, neighbours, repeats, 1)
+    return stop, accepted, proposed
+
+
+@kernel
+def open_tables(emissions: Seating, text: Text, classes: Classes) -> None:
+    """Give each word its table, in the restaurant of its class."""
+    for word in range(len(text.words)):
+        crp.resize_table(emissions, classes.of_word[word], word, 0, text.words[word].tokens)
+
+
+@routine
+def _try(
+    seating: Seating,
+    text: Text,
+    classes: Classes,
+    order: int,
+    word: int,
+    new: int,
+    needed: float,
+    joined: np.ndarray,
+    rng: Generator,
+) -> bool:
+    """Give the word its new class if log W(new) - log W(old) is above `needed`.
+
+    Either way its transitions are seated again where they opened and joined tables. Which table
+    of a dish they join bears on no predictive probability, so that is drawn afresh.
+    """
+    first, count = text.words[word].first, text.words[word].last - text.words[word].first
+    old, size, gain = classes.of_word[word], len(classes.bigrams), 0.0
+    for index in range(count - 1, -1, -1):
+        transition = transition_at(text.tokens, classes, text.touched[first + index])
+        joined[OLD, index] = unseat(seating, transition, order, rng)
+        gain -= np.log(choose_tables(seating, transition, order, size, 0.0)[0])
+    classes.of_word[word] = new
+    for index in range(count):
+        transition = transition_at(text.tokens, classes, text.touched[first + index])
+        prob, joined[NEW, index] = choose_tables(seating, transition, order, size, rng.random())
+        gain += np.log(prob)
+        for level in range(max(joined[NEW, index], 1), order + 1):
+            crp.seat_on_trial(seating, transition[level], transition[0], level > joined[NEW, index])
+    for index in range(count - 1, -1, -1):
+        transition = transition_at(text.tokens, classes, text.touched[first + index])
+        for level in range(max(joined[NEW, index], 1), order + 1):
+            crp.end_trial(seating, transition[level], transition[0], level > joined[NEW, index])
+    is_accepted = gain > needed
+    classes.of_word[word] = new if is_accepted else old
+    for index in range(count):
+        transition = transition_at(text.tokens, classes, text.touched[first + index])
+        seat(seating, transition, order, joined[NEW if is_accepted else OLD, index], rng)
+    return is_accepted
+
+
+@routine
+def _count_neighbours(text: Text, classes: Classes, word: int, neighbours: np.ndarray) -> int:
+    """Count the classes of other words beside this one. Returns how often it follows itself."""
+    for other in range(neighbours.shape[1]):
+        neighbours[BEFORE, other], neighbours[AFTER, other] = 0, 0
+    repeats = 0
+    for index in range(text.words[word].first, text.words[word].last):
+        first, second = text.tokens[text.touched[index] - 1], text.tokens[text.touched[index]]
+        if first == word and second == word:
+            repeats += 1
+        elif second == word:
+            neighbours[BEFORE, classes.of_word[first]] += 1
+        elif first == word:
+            neighbours[AFTER, classes.of_word[second]] += 1
+    return repeats
+
+
+@routine
+def _tally(
+    emissions: Seating,
+    text: Text,
+    classes: Classes,
+    word: int,
+    neighbours: np.ndarray,
+    repeats: int,
+    change: int,
+) -> None:
+    """Add the word to its class's counts, or with a `change` of -1 take it out."""
+    own, tokens = classes.of_word[word], text.words[word].tokens
+    for other in range(len(classes.bigrams)):
+        classes.bigrams[other, own] += change * neighbours[BEFORE, other]
+        classes.bigrams[own, other] += change * neighbours[AFTER, other]
+    classes.bigrams[own, own] += change * repeats
+    classes.spelt[ANY_WORD, own] += change
+    for index in range(text.spellings.shape[1]):
+        if text.spellings[word, index] != ANY_WORD:
+            classes.spelt[text.spellings[word, index], own] += change
+    crp.resize_table(emissions, own, word, tokens * (change < 0), tokens * (change > 0))
+
+
+@routine
+def _score_bigrams(
+    emissions: Seating,
+    classes: Classes,
+    weights: Weights,
+    tokens: int,
+    neighbours: np.ndarray,
+    repeats: int,
+    scores: np.ndarray,
+) -> None:
+    """log bigrams(k) for each class k."""
+    counts, cell = classes.bigrams, weights.of_cell
+    for k in range(len(scores)):
+        others = emissions.restaurants[k].customers
+        scores[k] = weights.of_row[others] - weights.of_row[others + tokens]
+        # Three kinds of transition share the cell from k to k, and the loops below miss that.
+        n, before, after = counts[k, k], neighbours[BEFORE, k], neighbours[AFTER, k]
+        scores[k] += (
+            cell[n + before + after + repeats] - cell[n + before] - cell[n + after] + cell[n]
+        )
+    for other in range(len(counts)):
+        before, after = neighbours[BEFORE, other], neighbours[AFTER, other]
+        for k in range(len(scores) if before else 0):
+            scores[k] += cell[counts[other, k] + before] - cell[counts[other, k]]
+        for k in range(len(scores) if after else 0):
+            scores[k] += cell[counts[k, other] + after] - cell[counts[k, other]]
+
+
+@routine
+def _score_classes(
+    emissions: Seating,
+    text: Text,
+    classes: Classes,
+    weights: Weights,
+    word: int,
+    bigrams: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """The proposal's weight for each class."""
+    for k in range(len(scores)):
+        scores[k] = 1.0
+    for index in range(text.spellings.shape[1]):
+        own = text.spellings[word, index]
+        feature, alpha = text.features[own], weights.spelling[own]
+        for k in range(len(scores) if own != ANY_WORD and alpha < np.inf else 0):
+            alike = classes.spelt[own, k] + alpha * feature.base
+            scores[k] *= alike / (classes.spelt[feature.parent, k] + alpha)
+    best, tokens = -np.inf, text.words[word].tokens
+    for k in range(len(scores)):
+        row = emissions.restaurants[k]
+        if weights.added == 0.0:
+            scores[k] = _log_cached(row, tokens, scores[k]) + bigrams[k]
+        else:
+            scores[k] = np.log(scores[k]) + _log_smoothed(row, tokens, weights.added) + bigrams[k]
+        best = max(best, scores[k])
+    for k in range(len(scores)):
+        scores[k] = np.exp((scores[k] - best) * weights.power)
+
+
+@leaf
+def _log_cached(row: Record, tokens: int, base: float) -> float:
+    """The log probability that `tokens` more customers open one table and all sit at it."""
+    alpha, discount = row.concentration, row.discount
+    prob = base * (alpha + discount * row.tables) / (alpha + row.customers)
+    if tokens > FEW:
+        joinings = math.lgamma(tokens - discount) - math.lgamma(1 - discount)
+        return np.log(prob) + joinings - _log_rising(alpha + row.customers + 1, tokens - 1)
+    for seated in range(1, tokens):
+        prob *= (seated - discount) / (alpha + row.customers + seated)
+    return np.log(prob)
+
+
+@leaf
+def _log_smoothed(row: Record, tokens: int, added: float) -> float:
+    """The same without a cache, less a constant: one more type, with its tokens, joins a class."""
+    types, others = row.tables, row.customers
+    if added == np.inf:
+        return others * np.log(max(types, 1)) - (others + tokens) * np.log(types + 1)
+    before = _log_rising(added * types, others) if types else 0.0
+    return np.log(types + 1) + before - _log_rising(added * (types + 1), others + tokens)
+
+
+@leaf
+def _log_rising(start: float, count: int) -> float:
+    """log start (start + 1) ... (start + count - 1)."""
+    return math.lgamma(start + count) - math.lgamma(start)

@@ -1,1 +1,0 @@
-"""Corpora, the files they come from, and the run folder."""

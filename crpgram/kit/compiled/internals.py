@@ -1,0 +1,101 @@
+"""All use of Numba's private interface. It buys speed, and changes no result.
+
+Left to itself, Numba optimises and translates each routine, and then again inside each of its
+callers. Here a routine is only lowered. A kernel gathers all that it calls, and is optimised once.
+"""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any
+
+import numba
+from llvmlite import binding as llvm
+from numba.core.cgutils import normalize_ir_text
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+
+from crpgram.kit.compiled.borrowing import borrowed
+
+
+def kernel(function: Any) -> Any:
+    compiled = _dispatcher(function, _KernelLibrary, nogil=True)
+    type_of = compiled.typeof_pyval
+    compiled.typeof_pyval = lambda value: borrowed(type_of(value))
+    return compiled
+
+
+def register_routine(function: Any, inline: bool) -> None:
+    """Let compiled code call the function, without reference counting."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": inline}
+    compiled = _dispatcher(function, _RoutineLibrary, **options)
+    vars(function).update(_compiled=compiled, _numba_type_=numba.typeof(compiled))
+
+
+def _dispatcher(function: Any, library: type, **options: bool) -> Any:
+    class Pipeline(Compiler):
+        def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+            own = library(target.codegen(), function.__name__)
+            own.enable_object_caching()
+            super().__init__(typing, target, own, *others)
+
+    targets = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    compiled = CPUDispatcher(function, targetoptions=targets, pipeline_class=Pipeline)
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda args, keywords: resolve([*map(_widen, args)], keywords)
+    return compiled
+
+
+def _widen(argument: Any) -> Any:
+    """Pass every integer as int64, or a callee is compiled anew for each width and constant."""
+    argument = numba.types.unliteral(argument)
+    is_signed = isinstance(argument, numba.types.Integer) and argument.signed
+    return numba.int64 if is_signed else argument
+
+
+class _Library(JITCodeLibrary):
+    def add_ir_module(self, module: Any) -> None:
+        """As it is. The kernel that it ends up in is verified and optimised as a whole."""
+        self._final_module.link_in(llvm.parse_assembly(normalize_ir_text(str(module))))
+
+
+class _RoutineLibrary(_Library):
+    """A routine's own code, which never runs but as a part of a kernel."""
+
+    codegen = SimpleNamespace(set_env=lambda *given: None)
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        return self._final_module
+
+
+class _KernelLibrary(_Library):
+    def finalize(self) -> None:
+        own = {function.name for function in self.get_defined_functions()}
+        called = list(dict.fromkeys(self._linking_libraries))
+        for library in called:
+            if isinstance(library, _RoutineLibrary):
+                called += [x for x in dict.fromkeys(library._linking_libraries) if x not in called]
+        # Code that may be merged is dropped unless it is already wanted, so it is linked last.
+        for library in sorted(called, key=lambda x: not isinstance(x, _RoutineLibrary)):
+            self._final_module.link_in(library._get_module_for_linking(), preserve=True)
+        for function in self.get_defined_functions():
+            if function.name.startswith("_ZN") and function.name not in own:
+                function.linkage = llvm.Linkage.internal  # so that unused arguments can be dropped
+        self._linking_libraries = []
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        """Clear away the clutter of lowering, and only then inline."""
+        tidying, builder = llvm.create_new_module_pass_manager(), self._codegen._pass_builder()
+        tidying.add_sroa_pass()
+        tidying.add_ipsccp_pass()  # which finds the routines that cannot raise
+        tidying.add_instruction_combine_pass()
+        tidying.add_simplify_cfg_pass()
+        tidying.add_refprune_pass()
+        tidying.run(self._final_module, builder)
+        optimising, builder = self._codegen._module_pass_manager()
+        optimising.run(self._final_module, builder)

@@ -1,0 +1,1 @@
+"""Writing files safely, and keeping what is in them what it was."""

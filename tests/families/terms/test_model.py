@@ -1,0 +1,186 @@
+"""The term model as a user meets it."""
+
+import json
+import random
+import re
+
+import pytest
+
+import crpgram
+from crpgram import CrpgramWarning, InputError
+from crpgram.cli import main
+from crpgram.families.terms.notation import Notation
+
+pytestmark = pytest.mark.filterwarnings("ignore::crpgram.CrpgramWarning")
+QUICK = {"sweeps": 15, "chains": 2, "jobs": 1}
+
+
+@pytest.fixture(scope="module")
+def robot():
+    return crpgram.train("robot", **QUICK)
+
+
+def rewritten(name, sentence, term):
+    return [(sentence(p.input), term(" ".join(p.output))) for p in crpgram.read(name)]
+
+
+def test_held_out_commands_are_understood_and_scored_by_category(robot):
+    scores = robot.evaluate("robot-test")
+    assert scores.accuracy >= 0.9 and robot.summary()["training_accuracy"] >= 0.9
+    parts = scores.categories.values()
+    assert len(parts) > 1 and sum(part["items"] for part in parts) == scores["items"]
+    assert sum(part["log_likelihood"] for part in parts) == pytest.approx(scores.log_likelihood)
+
+
+def test_an_answer_is_a_distribution_over_terms_in_any_spacing(robot):
+    answer = robot.predict("hand Max the red cup")
+    assert answer.best == "give(red(cup), Max)" and not answer.notes
+    assert answer.prob("give ( red ( cup ) , Max )") == answer.prob(answer.best) > 0.8
+    assert len(answer.items()) > 1 and 0.99 < sum(p for _, p in answer.items()) <= 1
+
+
+def test_a_term_that_the_search_misses_still_has_a_likelihood(robot):
+    scores = robot.evaluate([("fetch the cup", "unheard(of(cup, cup, cup))")])
+    assert scores.accuracy == 0 and -200 < scores.log_likelihood < -10
+
+
+def test_an_unseen_name_passes_through_with_a_note(robot):
+    answer = robot.predict("give the cup to Olga")
+    assert answer.best == "give(cup, Olga)"
+    assert answer.notes == ("'Olga' was never seen, and passes through as the name Olga",)
+
+
+def test_a_quoted_name_of_two_unseen_words_passes_through():
+    towns = [f"{a} {b}" for a, b in zip("abcdefghijkl", "mnopqrstuvwx", strict=True)]
+    pairs = [(f"fly to {town} now", f"fly('{town}')") for town in towns]
+    fit = crpgram.train(pairs, **QUICK)
+    assert fit.predict("fly to new york now").best == "fly('new york')"
+
+
+def test_a_scrambled_input_is_called_a_guess(robot):
+    assert "reads this input poorly" in robot.predict("to to then the please of the the").notes[-1]
+
+
+def test_a_backward_language_of_s_expressions_is_learned_without_help_from_spelling():
+    def sentence(words):
+        return " ".join(word[::-1] + "q" for word in reversed(words))
+
+    def term(text):
+        return Notation(is_lisp=True).write(Notation().read(text.upper()))
+
+    train, test = (rewritten(name, sentence, term) for name in ("robot", "robot-test"))
+    fit = crpgram.train(train, **QUICK)
+    assert fit.evaluate(test).accuracy >= 0.85
+    assert fit.predict(sentence(["fetch", "the", "red", "cup"])).best == "(FETCH (RED CUP))"
+
+
+def test_roles_references_and_modifiers_carry_over_to_new_places():
+    rng, nouns, pairs = random.Random(0), ["cat", "dog", "hen", "fox", "owl"], []
+    for _ in range(60):
+        a, b, c = rng.sample(nouns, 3)
+        verb = rng.choice(["see", "help", "call"])
+        pairs += [
+            (f"{a} {verb} {b}", f"{verb}(who={a}, what={b})"),
+            (f"{a} {verb} {b} near {c}", f"{verb}(who={a}, what={b}(near={c}))"),
+            (f"{a} try to {verb}", f"try(who={a}, goal={verb}(who={a}))"),
+            (f"{c} say {a} {verb} {b}", f"say(who={c}, that={verb}(who={a}, what={b}))"),
+        ]
+    fit = crpgram.train(pairs, **QUICK)
+    assert fit.predict("cat near owl see dog").best == "see(who=cat(near=owl), what=dog)"
+    deep = fit.predict("fox say " * 8 + "hen try to call").best
+    assert deep == "say(who=fox, that=" * 8 + "try(who=hen, goal=call(who=hen))" + ")" * 8
+    assert "try(who=x1, goal=x2[who=x1])" in fit.show()
+    assert "who = (the who of try)" in fit.show("hen try to call")
+
+
+def test_show_prints_the_lexicon_the_rules_and_each_words_place(robot):
+    grammar = robot.show()
+    assert re.search(r"\n  small +small 0\.\d+  little 0\.\d+", grammar)
+    assert re.search(r"\n  red\(x1\) +\d+ .*red.* x1", grammar)
+    header, _, *rows = robot.show("hand Max the red cup").split("\n")
+    assert header.startswith("hand Max the red cup -> give(red(cup), Max)")
+    assert [row.split()[0] for row in rows] == ["give", "red", "cup", "Max"]
+    said = [word for row in rows for word in row.split()[1:]]
+    assert sorted(said) == ["Max", "cup", "hand", "red", "the"]
+    assert json.loads(json.dumps(robot.posterior.grammar()))["size"] > 0
+
+
+def test_a_resumed_run_equals_an_unbroken_one_on_any_threads(robot, tmp_path):
+    fit = crpgram.start("robot", **QUICK)
+    for sweep in fit.sweeps():
+        if sweep.number == 11:
+            break
+    fit.save(tmp_path / "run")
+    resumed = crpgram.load(tmp_path / "run").resume(jobs=2)
+    assert resumed.traces()["log_joint"] == pytest.approx(robot.traces()["log_joint"], abs=1e-6)
+    assert resumed.predict("get the key").items() == robot.predict("get the key").items()
+
+
+def test_only_the_priors_that_count_learn_a_synonym():
+    test = [("wash the little cup", "clean(small(cup))")]
+    for prior in ("crp", "smoothed", "fixed"):
+        fit = crpgram.start("robot", prior=prior, **QUICK).resume()
+        assert fit.evaluate(test).accuracy == (prior != "fixed")
+
+
+def test_pairs_that_do_not_belong_together_are_reported_as_a_poor_fit():
+    pairs = rewritten("robot", " ".join, str)
+    mixed = [(sentence, term) for (sentence, _), (_, term) in zip(pairs, pairs[::-1], strict=True)]
+    with pytest.warns(CrpgramWarning, match="the fit is poor"):
+        assert crpgram.train(mixed, **QUICK).summary()["training_accuracy"] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("pair", "cause"),
+    [
+        (("a " * 151, "f(a)"), "151 words, more than the limit of 150"),
+        (("a", f"f({', '.join('a' * 9)})"), "'f' has 9 arguments, more than the limit of 8"),
+        (("a", "f(" + ", ".join(["g(" * 40 + "a" + ")" * 40] * 8) + ")"), "329 nodes"),
+        (("a", "f(a"), "not a term"),
+    ],
+)
+def test_a_pair_past_a_limit_is_refused_in_training_and_in_testing(robot, pair, cause):
+    pairs = [("a", "f(a)"), pair]
+    with pytest.raises(InputError, match=f"item 2: .*{cause}"):
+        crpgram.start(pairs, "terms")
+    with pytest.raises(InputError, match=f"item 2: .*{cause}"):
+        robot.evaluate(pairs)
+
+
+def test_a_query_past_the_limit_is_refused(robot):
+    with pytest.raises(InputError, match="limit of 150"):
+        robot.predict("cup " * 151)
+
+
+def test_eight_arguments_are_learned():
+    rng, pairs = random.Random(0), []
+    for _ in range(25):
+        names = rng.sample("ghijklmnopqrstuv", 8)
+        pairs.append((" ".join(names[::-1]), f"f({', '.join(names)})"))
+    fit = crpgram.start(pairs[1:], **QUICK).resume()
+    assert fit.predict(pairs[0][0]).best == pairs[0][1]
+
+
+def test_rows_of_symbols_are_refused():
+    with pytest.raises(InputError, match=r"item 1: .*no brackets.*'instructions'"):
+        crpgram.start([("i am here", "je suis ici"), ("it is me", "c est moi")], "terms")
+
+
+def test_the_commands_choose_the_model_and_report_on_it(tmp_path, capsys):
+    run, page = str(tmp_path / "run"), tmp_path / "report.html"
+    assert main(["train", "robot", "--sweeps", "6", "--chains", "1", "--out", run]) == 0
+    assert "the model is 'terms'" in capsys.readouterr().err
+    assert main(["evaluate", run, "robot-test"]) == 0
+    assert "two actions" in capsys.readouterr().out
+    assert main(["report", run, "--out", str(page)]) == 0
+    assert "give(x1, x2)" in page.read_text("utf-8")
+
+
+def test_every_broken_term_is_named_or_skipped(tmp_path):
+    path = tmp_path / "pairs.tsv"
+    path.write_text("a\tf(a)\nb\tf(b))\nc\tf(c)\nd\tf(d\ne\tf(e)\n")
+    with pytest.raises(InputError, match=r"line 2, line 4 .*not a term"):
+        crpgram.start(path)
+    with pytest.warns(CrpgramWarning, match="line 2, line 4"):
+        fit = crpgram.start(crpgram.read(path, skip_broken=True))
+    assert fit.settings["family"] == "terms" and len(fit.corpus) == 3
