@@ -141,7 +141,7 @@ def read_toml(path: Path, encoding: str | None = None) -> Settings:
 
 def line_about(path: Path, cause: str) -> int | None:
     """The line of a TOML file that sets the first key or value that a message names."""
-    section, lines = "", {}
+    section, lines = "", dict[str, int]()
     for number, line in enumerate(read_text(path, ANY_BYTES).split("\n"), 1):
         if match := re.match(r"\s*(?:\[+([^=\]]+)\]|([^#=]+)=([^#]*))", line):
             name = re.sub(r"""["'\s]""", "", match[1] or match[2])
@@ -215,7 +215,7 @@ def _settle(lineage: _Lineage, changes: Settings) -> Settings:
     for path, own in lineage.files:
         settings = merge(settings, _beside(own, path.parent, family) if family else own)
     settings = merge(settings, changes)
-    settings = settings if family is None else family.inline(settings)
+    settings = settings if family is None else family.inline(settings, lineage.encoding)
     make_model(settings, lineage.code)
     sampling = settings.get("sampling", {})
     require(isinstance(sampling, Mapping), "sampling", "a table of settings", sampling)

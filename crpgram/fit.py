@@ -16,6 +16,7 @@ from crpgram.corpus.reading import read_like
 from crpgram.display import tags
 from crpgram.display.overview import grammar, overview
 from crpgram.display.summaries import describe_summary, how_it_fits, what_ran
+from crpgram.display.trees import as_text
 from crpgram.errors import InputError
 from crpgram.inference import evaluating, sequence
 from crpgram.inference.diagnostics import diagnose
@@ -29,7 +30,7 @@ from crpgram.inference.tempering import with_replicas
 from crpgram.inference.traces import Traces
 from crpgram.inference.votes import Votes, count_votes
 from crpgram.kit.scoring.labels import warn_of_other_labels
-from crpgram.runs import storage as runs
+from crpgram.runs import storage
 from crpgram.runs.checking import check_run
 from crpgram.runs.findings import StoresAverage, StoresData, current, stamped
 from crpgram.runs.manifest import refusing_damage
@@ -44,10 +45,10 @@ class Fit:
 
     def __init__(
         self,
-        header: runs.Header,
+        header: storage.Header,
         source: catalog.ModelSource = None,
         sampling: Mapping[str, Any] | None = None,
-        folder: runs.Folder | None = None,
+        folder: storage.Folder | None = None,
         *,
         checkpoint: Plain = None,
         jobs: int | None = None,
@@ -125,18 +126,20 @@ class Fit:
             with suppress(InputError):  # the run is whole without these
                 checkpoint = self._folder.checkpoint | self._findings_to_save()
                 with self._folder.writing():
-                    self._folder.update(checkpoint, runs.encode(checkpoint))
+                    self._folder.update(checkpoint, storage.encode(checkpoint))
         return self
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the run to a folder, where `resume` will keep it up to date."""
         own, checkpoint = self._folder, self._run.dump() | self._findings_to_save()
-        if own and own.path == runs.resolve(folder) and own.is_unchanged():
+        if own and own.path == storage.resolve(folder) and own.is_unchanged():
             with own.writing():
-                own.update(checkpoint, runs.encode(checkpoint))
+                own.update(checkpoint, storage.encode(checkpoint))
                 settle(own)
         else:
-            self._folder = runs.Folder.create(folder, self._saved_header(), checkpoint, overwrite)
+            self._folder = storage.Folder.create(
+                folder, self._saved_header(), checkpoint, overwrite
+            )
 
     # Asking
 
@@ -181,7 +184,7 @@ class Fit:
         with evaluating.noted() as doubts:
             corpus = items_to_score(self, test)
             score = in_turn if in_sequence else self.posterior.evaluate
-            scores = evaluating.evaluate(score, self._model, self.corpus, corpus)
+            scores = evaluating.with_unseen(score(corpus), self._model, self.corpus, corpus)
             is_labelled = corpus.kind in ("tagged", "treebank")
             if is_labelled and "many_to_one" not in scores:  # induced classes need no labels
                 warn_of_other_labels(self.corpus, corpus)
@@ -190,9 +193,9 @@ class Fit:
 
     def show(self, text: Input | None = None) -> str:
         """The grammar, or the derivation of one input."""
-        return (
-            self.posterior.show() if text is None else self.posterior.derivation(self._input(text))
-        )
+        if text is None:
+            return self.posterior.show()
+        return as_text(self.posterior.derivation(self._input(text)))
 
     def exact(self) -> Fit:
         """This fit with its samples replaced by exact enumeration, if the problem is tiny."""
@@ -258,7 +261,9 @@ class Fit:
             return tags.tag("pre", repr(self))
         summary = self.summary()
         lines = [self.describe()] if self._is_exact else what_ran(summary) + how_it_fits(summary)
-        return tags.fragment(overview(lines, self.warnings), grammar(self.posterior))
+        return tags.fragment(
+            overview(lines, self.warnings), grammar(self.posterior.grammar(), self.show())
+        )
 
     def _new_run(self, sampling: Mapping[str, Any], checkpoint: Plain) -> Run:
         plan = build(Sampling, sampling, "sampling")
@@ -290,10 +295,10 @@ class Fit:
             raise InputError(cause, self._folder.name if self._folder else None)
         if self._folder and self._is_reopened:
             self._folder.check_resumable()
-        if self._folder and self._folder.format < runs.FORMAT:  # it is about to be saved anew
+        if self._folder and self._folder.format < storage.FORMAT:  # it is about to be saved anew
             self._folder.header = self._saved_header()
 
-    def _saved_header(self) -> runs.Header:
+    def _saved_header(self) -> storage.Header:
         if not isinstance(self._model, StoresData):
             return self._header
         return replace(self._header, prepared=self._model.dump_data(self._data))
@@ -391,4 +396,4 @@ def items_to_score(fit: Fit, test: Any) -> Corpus[Any]:
 
 def begin_saving(fit: Fit, folder: str | os.PathLike[str], overwrite: bool) -> None:
     """As `save`, but a run that is there already stays until this one can answer."""
-    fit._folder = runs.Folder.begin(folder, fit._saved_header(), fit._run.dump(), overwrite)
+    fit._folder = storage.Folder.begin(folder, fit._saved_header(), fit._run.dump(), overwrite)

@@ -19,7 +19,7 @@ from crpgram.fit import EDITED, Fit, begin_saving, parts_of
 from crpgram.inference.jobs import count_jobs
 from crpgram.inference.schedules import Schedule
 from crpgram.inference.settings import merge, require
-from crpgram.runs import storage as runs
+from crpgram.runs import storage
 from crpgram.runs.manifest import refusing_damage
 from crpgram.runs.migrating import migrate
 
@@ -97,12 +97,12 @@ def start(
         raise InputError("the model 'terms' takes no symbols; 'instructions' does", corpus.source)
     sampling = chosen.pop("sampling", {})
     require(isinstance(sampling, dict), "sampling", "a table of settings", sampling)
-    return Fit(runs.Header(name, chosen, int(seed), corpus), model, sampling, jobs=jobs)
+    return Fit(storage.Header(name, chosen, int(seed), corpus), model, sampling, jobs=jobs)
 
 
 def load(folder: str | os.PathLike[str], model: catalog.ModelSource = None) -> Fit:
     """Open a saved run. A run of your own Python model needs that `model` named again."""
-    saved = runs.Folder.open(folder)
+    saved = storage.Folder.open(folder)
     with refusing_damage(saved.name):
         migrate(saved, catalog.migrations(saved.header.settings))
         model = _bundled(saved.header) if model is None else model
@@ -112,7 +112,7 @@ def load(folder: str | os.PathLike[str], model: catalog.ModelSource = None) -> F
     return fit
 
 
-def _bundled(header: runs.Header) -> Path | None:
+def _bundled(header: storage.Header) -> Path | None:
     """The bundled Python model that a run is of, if any. That code is crpgram's, so it may run."""
     if header.settings["family"] != "python":
         return None

@@ -6,16 +6,17 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
-FAMILIES = {"adaptor", "instructions", "pcfg", "tagging", "terms", "tsg"}
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Give each family to one process, so that it is compiled once. Other tests go by file."""
     for item in items:
         folder = item.path.parent.name
         if item.path.stem != "test_docs":
-            group = folder if folder in FAMILIES else f"{folder}.{item.path.stem}"
+            group = (
+                folder
+                if item.path.parent.parent.name == "families"
+                else f"{folder}.{item.path.stem}"
+            )
             item.add_marker(pytest.mark.xdist_group(group))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 SPEC = importlib.util.spec_from_file_location(
-    "figures", Path(__file__).parents[1] / "scripts" / "figures.py"
+    "figures", Path(__file__).parents[1] / "scripts" / "maintenance" / "figures.py"
 )
 figures = importlib.util.module_from_spec(SPEC)
 SPEC.loader.exec_module(figures)

@@ -12,16 +12,19 @@ import pytest
 import crpgram
 
 PACKAGE = Path(crpgram.__file__).parent
+FAMILIES = {f"families.{path.parent.name}" for path in PACKAGE.glob("families/*/__init__.py")}
 LAYERS = [
     {"_version", "errors", "bundled"},
-    {"io", "compiled"},
-    {"crp", "charts"},
+    {"corpus", "output", "kit.compiled"},
+    {"display"},
+    {"kit.crp", "kit.charts"},
     {"inference"},
-    {"instructions", "terms", "adaptor", "tsg", "tagging", "pcfg", "plain", "markup"},
-    {"catalog", "supervision"},
+    {"kit.scoring", "runs"},
+    FAMILIES,
+    {"catalog"},
     {"fit"},
     {"training"},
-    {"checks", "experiments"},
+    {"checks", "experiments", "compiling"},
     {"report"},
     {"cli"},
     {"__init__", "__main__"},
@@ -48,9 +51,23 @@ def imported(tree):
             yield from names & MODULES.keys()
 
 
+def part_of(module):
+    _, part, *rest = module.split(".")
+    return f"{part}.{rest[0]}" if part in ("kit", "families") else part
+
+
+def upward(modules):
+    steps = {(part_of(a), part_of(b)) for a in modules for b in imported(modules[a])}
+    return [(a, b) for a, b in steps if a != b and HEIGHT[b] >= HEIGHT[a]]
+
+
 def test_a_part_imports_only_from_the_layers_below_it():
-    steps = {(a.split(".")[1], b.split(".")[1]) for a in MODULES for b in imported(MODULES[a])}
-    assert [(a, b) for a, b in steps if a != b and HEIGHT[b] >= HEIGHT[a]] == []
+    assert upward(MODULES) == []
+
+
+def test_a_family_that_imported_another_would_be_caught():
+    stray = {"crpgram.families.tsg.model": ast.parse("from crpgram.families.hmm import model")}
+    assert upward(stray) == [("families.tsg", "families.hmm")]
 
 
 def test_no_imports_run_in_a_circle():
@@ -70,9 +87,9 @@ def test_no_other_module_reaches_into_a_fit_or_a_restaurant(owner):
     assert {name: found for name, found in reaching.items() if found} == {}
 
 
-def test_one_module_uses_the_private_parts_of_numba():
+def test_one_folder_uses_the_private_parts_of_numba():
     users = [n for n, tree in MODULES.items() if re.search(r"numba\.core|llvmlite", ast.dump(tree))]
-    assert users == ["crpgram.kit.compiled.internals"]
+    assert set(map(part_of, users)) == {"kit.compiled"}
 
 
 def test_help_imports_nothing_heavy():

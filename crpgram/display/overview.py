@@ -7,7 +7,6 @@ from typing import Any
 
 from crpgram.display import tags
 from crpgram.display.tags import Html, faint, number, section, table, tag
-from crpgram.inference.posterior import Posterior
 
 MOST_RULES, MOST_IN_A_CELL = 200, 10
 ENOUGH_ENTRIES = 80
@@ -21,11 +20,11 @@ def overview(lines: Iterable[str], warnings: list[str]) -> Html:
     return tags.join([*(tag("p", line) for line in lines), tags.warnings(warnings)])
 
 
-def grammar(posterior: Posterior) -> Html:
+def grammar(listed: Mapping[str, Any], shown: str) -> Html:
     """A table for each part of the grammar's JSON that is a list or a dict of entries."""
-    parts = {name: _rows(part) for name, part in posterior.grammar().items()}
+    parts = {name: _rows(part) for name, part in listed.items()}
     parts = {name: rows for name, rows in parts.items() if rows}
-    printed = tag("pre", posterior.show())
+    printed = tag("pre", shown)
     if not parts:
         return section("Grammar", printed)
     tables = (

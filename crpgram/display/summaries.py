@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Iterable
 from typing import Any
 
-from crpgram.inference.posterior import score_label
-
 Summary = dict[str, Any]
+
+
+def score_label(score: str) -> str:
+    """A score's key, as it reads in a sentence."""
+    return re.sub(r"\bf(?=1?$)", "F", score.replace("_", " "))
 
 
 def describe_summary(summary: Summary) -> str:

@@ -27,16 +27,16 @@ class Outline(NamedTuple):
     header: tuple[str, ...] = ()
 
 
-Derivation = Sequence[str | Node | Outline]
-"""Lines of text, trees that are written in brackets, and trees that are drawn."""
+Derivation = str | list[str | Node | Outline]
+"""Text; or lines of it among trees, which are written in brackets or drawn."""
 
 
 def as_text(derivation: Derivation) -> str:
-    return "\n".join(map(_text, derivation))
+    return derivation if isinstance(derivation, str) else "\n".join(map(_text, derivation))
 
 
 def as_html(derivation: Derivation) -> Html:
-    return join(map(_html, derivation))
+    return _html(derivation) if isinstance(derivation, str) else join(map(_html, derivation))
 
 
 def _text(part: str | Node | Outline) -> str:

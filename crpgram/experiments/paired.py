@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from crpgram.display.summaries import score_label
 from crpgram.experiments.holdout import numbered
 from crpgram.inference.evidence import Evidence
-from crpgram.inference.posterior import Evaluation, score_label
+from crpgram.inference.posterior import Evaluation
 
 CONFIDENCE = 0.95
 TIE = 0.1

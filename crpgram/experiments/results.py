@@ -9,9 +9,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from crpgram.display import tags
-from crpgram.display.summaries import describe_seen, wrapped
+from crpgram.display.summaries import describe_seen, score_label, wrapped
 from crpgram.display.tables import aligned
-from crpgram.inference.posterior import score_label
 
 Row = dict[str, Any]
 Table = list[list[str]]

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,7 +12,7 @@ import numpy as np
 from crpgram.corpus.kinds import Corpus, Episodes
 from crpgram.errors import CrpgramWarning, InputError
 from crpgram.inference.model import Model
-from crpgram.inference.posterior import Evaluation, ItemScores, input_of
+from crpgram.inference.posterior import Evaluation, input_of
 
 
 def inputs_of(model: Model[Any, Any], corpus: Corpus[Any]) -> list[Hashable]:
@@ -48,54 +46,30 @@ def _are_other_languages(trained: Corpus[Any], test: Corpus[Any]) -> bool:
     return not (set(trained) <= set(test) or set(test) <= set(trained))
 
 
-def evaluate(
-    score: Callable[[Corpus[Any]], Evaluation],
-    model: Model[Any, Any],
-    trained: Corpus[Any],
-    test: Corpus[Any],
+def with_unseen(
+    scores: Evaluation, model: Model[Any, Any], trained: Corpus[Any], test: Corpus[Any]
 ) -> Evaluation:
-    """`score(test)`, with `seen_items` and the scores on the `unseen` ones."""
-    scores, inputs = score(test), inputs_of(model, test)
-    known = set(inputs_of(model, trained))
-    is_seen = np.array([given in known for given in inputs])
-
-    def on_unseen() -> Evaluation:
-        with warnings.catch_warnings(action="ignore", category=CrpgramWarning):
-            return score(_selected(test, iter(~is_seen)))
-
-    has_others = bool(scores.keys() - {"items", "log_likelihood", scores.score})
-    has_others &= scores.by_item.out_of[~is_seen].any()
-    return _marked(scores, inputs, is_seen, on_unseen if has_others else None)
+    """A family's scores on `test`, with `seen_items` and the scores on the `unseen` ones."""
+    inputs, known = inputs_of(model, test), set(inputs_of(model, trained))
+    return _marked(scores, inputs, np.array([given in known for given in inputs]))
 
 
 def pooled(parts: Sequence[Evaluation]) -> Evaluation:
     """The main scores of several evaluations, as those of one test."""
     inputs = [given for part in parts for given in part.inputs]
-    is_seen = np.concatenate([part.is_seen for part in parts])
-    return _marked(Evaluation.joining(parts), inputs, is_seen, None)
+    return _marked(Evaluation.joining(parts), inputs, np.concatenate([p.is_seen for p in parts]))
 
 
-def _marked(
-    scores: Evaluation,
-    inputs: list[Hashable],
-    is_seen: np.ndarray,
-    on_unseen: Callable[[], Evaluation] | None,
-) -> Evaluation:
-    if is_seen.all() or not is_seen.any():
-        unseen = None if is_seen.all() else scores.scores_alone()
-    elif on_unseen:
-        unseen = on_unseen()
-    else:
-        unseen = Evaluation(scores.score, ItemScores(*(row[~is_seen] for row in scores.by_item)))
+def _marked(scores: Evaluation, inputs: list[Hashable], is_seen: np.ndarray) -> Evaluation:
+    unseen = None
+    if not is_seen.any():
+        unseen = Evaluation(scores.score, scores.by_item, **scores)
+    elif scores.by_item.out_of[~is_seen].any():
+        unseen = scores.of_rows(np.flatnonzero(~is_seen))
+    vars(scores).pop("of_rows", None)  # it holds every answer, and cannot be pickled
     scores.inputs, scores.is_seen = inputs, is_seen
     scores.update(seen_items=int(is_seen.sum()), unseen=unseen)
     return scores
-
-
-def _selected(corpus: Corpus[Any], wanted: Iterator[bool]) -> Any:
-    if isinstance(corpus, Episodes):
-        return replace(corpus, items=tuple(_selected(own, wanted) for own in corpus))
-    return corpus.select(np.flatnonzero(list(islice(wanted, len(corpus)))))
 
 
 @contextmanager

@@ -106,7 +106,7 @@ class Model(ABC, Generic[Data, State]):
     # Optional
 
     @classmethod
-    def inline(cls, settings: Settings) -> Settings:
+    def inline(cls, settings: Settings, encoding: str | None) -> Settings:
         """The settings with any file that they name read in, so that a saved run is complete."""
         return settings
 

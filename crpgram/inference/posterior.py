@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from crpgram.corpus.decoding import words
 from crpgram.corpus.kinds import Corpus, Node, Pair, Tagged, Words
 from crpgram.corpus.trees import TRACE, tagged_leaves
+from crpgram.display.trees import Derivation
 from crpgram.errors import InputError
 
 
@@ -82,8 +82,16 @@ class Evaluation(dict[str, Any]):
         columns = zip(*(part.by_item for part in parts), strict=True)
         return cls(parts[0].score, ItemScores(*map(np.concatenate, columns)))
 
-    def scores_alone(self) -> Evaluation:
-        return Evaluation(self.score, self.by_item, **self)
+    def of_rows(self, rows: np.ndarray) -> Evaluation:
+        """The scores on some of the items. A family with further scores uses `Evaluation.by`."""
+        return Evaluation(self.score, ItemScores(*(column[rows] for column in self.by_item)))
+
+    @staticmethod
+    def by(score: Callable[[np.ndarray], Evaluation], items: int) -> Evaluation:
+        """`score` sums up the items of the given rows, which have been predicted already."""
+        whole = score(np.arange(items))
+        vars(whole)["of_rows"] = score
+        return whole
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -128,7 +136,7 @@ class Posterior(ABC):
     def show(self) -> str:
         """What was learned, for people."""
 
-    def derivation(self, sentence: Words) -> str:
+    def derivation(self, sentence: Words) -> Derivation:
         """How the best output for a sentence comes about, for people."""
         return self.predict([sentence])[0].best
 
@@ -167,11 +175,6 @@ class Posterior(ABC):
             f"{scores[scores.score]:.0%}, and it gets these wrong, among others: {examples}"
         )
         return found._replace(warnings=[warning])
-
-
-def score_label(score: str) -> str:
-    """A score's key, as it reads in a sentence."""
-    return re.sub(r"\bf(?=1?$)", "F", score.replace("_", " "))
 
 
 def sample_indices(size: int, most: int, seed: int) -> list[int]:

@@ -11,11 +11,11 @@ import numpy as np
 from crpgram.corpus.kinds import Corpus, Episodes, Instructions, Node, Pair, Tagged, Treebank, Words
 from crpgram.corpus.trees import clean, format_tree
 from crpgram.display import tags
-from crpgram.display.summaries import describe_seen
+from crpgram.display.summaries import describe_seen, score_label
 from crpgram.display.tags import Html, faint, number, section, table, tag
 from crpgram.errors import InputError
 from crpgram.fit import Fit, items_to_score, read_test
-from crpgram.inference.posterior import Answer, Evaluation, input_of, sample_indices, score_label
+from crpgram.inference.posterior import Answer, Evaluation, input_of, sample_indices
 from crpgram.report import dots
 
 MOST_ERRORS, MOST_INPUTS, MOST_OUTPUTS = 12, 10_000, 3

@@ -71,7 +71,7 @@ def _of_run(fit: Fit, images: tags.Html, test: Any) -> str:
         results.accuracy(),
         tags.warnings(results.warnings),
         results.errors(),
-        grammar(fit.posterior),
+        grammar(fit.posterior.grammar(), fit.show()),
         runs.derivations(fit),
         results.predictions(),
         section("Traces", faint(ABOUT_TRACES), images),

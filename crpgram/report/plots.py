@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from crpgram.display.summaries import score_label
 from crpgram.display.tags import Html, tag
 from crpgram.experiments.paired import TIE
 from crpgram.experiments.results import MEASURES, Comparison, Grid, level_label, mean_and_error
-from crpgram.inference.posterior import score_label
 from crpgram.inference.traces import Traces
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from typing import Any
 from crpgram.display import tags
 from crpgram.display.summaries import what_ran
 from crpgram.display.tags import Html, faint, section, table, tag
+from crpgram.display.trees import as_html
 from crpgram.errors import InputError
 from crpgram.fit import Fit
 from crpgram.inference.agreement import example_inputs
-from crpgram.report import trees
 
 MOST_INPUTS = 12
 MOST_DERIVATIONS = 4
@@ -23,7 +23,9 @@ def derivations(fit: Fit) -> Html:
     """How the answers to some of the longer queries or training items come about."""
     longest = sorted(example_inputs(fit.corpus, MOST_INPUTS), key=len)[-MOST_DERIVATIONS:]
     try:
-        drawn = [tags.join([faint(" ".join(w)), trees.draw(fit.show(w))]) for w in longest]
+        drawn = [
+            tags.join([faint(" ".join(w)), as_html(fit.posterior.derivation(w))]) for w in longest
+        ]
     except InputError:  # a model need not predict at all, as the page has said
         return Html()
     return section("Derivations", *drawn)

@@ -2,7 +2,7 @@
 
 python scripts/benchmarks/growth.py [--only TEXT]
 
-Each row is a `crpgram train` process of its own. scripts/benchmarks/treebank.py does the same for trees.
+Each row is a `crpgram train` process of its own. treebank.py does the same for trees.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Measure the instruction model on designed languages, with default settings.
 
-python scripts/benchmarks/languages.py DATA [--only languages,pcfg,numbers,noise,long,hopeless] [--seeds N]
+languages.py DATA [--only languages,pcfg,numbers,noise,long,hopeless] [--seeds N]
 
 DATA holds the folders that docs/results.md names. Times are CPU seconds on one thread, once
 compiled, and include the checks that `train` makes of its own fit.

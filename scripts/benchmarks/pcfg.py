@@ -1,6 +1,6 @@
 """Measure the brackets that `pcfg` finds in raw sentences, with default settings.
 
-python scripts/benchmarks/pcfg.py [--only development,held-out,treebank] [--treebank FILE] [--seeds N]
+pcfg.py [--only development,held-out,treebank] [--treebank FILE] [--seeds N]
 
 Each generated language gives 1,500 sentences to learn from and 300 others to score. The defaults
 were chosen on the development languages. FILE is a treebank, whose sentences of 2 to 20 words are

@@ -1,6 +1,6 @@
 """The speed table: CPU time, peak memory, and the ratio to each peer that is installed.
 
-python scripts/benchmarks/speed.py [--webppl COMMAND] [--treebank FOLDER [--dptsg FOLDER]] [--only NAME,...]
+speed.py [--webppl COMMAND] [--treebank FOLDER [--dptsg FOLDER]] [--only NAME,...]
 
 The rows about trees come from scripts/benchmarks/treebank.py, which takes the same two folders.
 """

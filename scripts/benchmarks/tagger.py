@@ -1,6 +1,6 @@
 """Measure the tagger on the leaves of a treebank: with tags, with a dictionary, and with neither.
 
-python scripts/benchmarks/tagger.py FOLDER, where FOLDER holds train.mrg.gz, dev.mrg.gz and test.mrg.gz.
+tagger.py FOLDER, where FOLDER holds train.mrg.gz, dev.mrg.gz and test.mrg.gz.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ import numpy as np
 import crpgram
 from crpgram.corpus.kinds import Tagged, TaggedText
 from crpgram.families.hmm.lattice import viterbi
-from crpgram.families.hmm.lexicon import sentences
+from crpgram.kit.scoring.tags import sentences
 
 EM_ITERATIONS = (5, 10, 20, 50)
 METHODS = ("average", "viterbi")

@@ -1,6 +1,6 @@
 """Measure the tree substitution grammar on a treebank, beside any peers that are installed.
 
-Usage: python scripts/benchmarks/treebank.py FOLDER [--split dev] [--only accuracy,flip,nltk,growth,compile]
+Usage: treebank.py FOLDER [--split dev] [--only accuracy,flip,nltk,growth,compile]
                                   [--dptsg FOLDER] [--evalb "evalb -p COLLINS.prm"]
 
 FOLDER holds train.*, dev.* and test.* in Penn format. Times are CPU seconds.

@@ -1,6 +1,6 @@
 """Measure `word-classes` with 45 classes, against the tags that it never sees.
 
-python scripts/benchmarks/word_classes.py DATA, where DATA holds treebank/train.mrg.gz, treebank/test.mrg.gz,
+word_classes.py DATA, where DATA holds treebank/train.mrg.gz, treebank/test.mrg.gz,
 ud/english.dev.conllu.gz and ud/english.test.conllu.gz.
 """
 

@@ -1,8 +1,8 @@
 """Run the scripts that the manual names, and report the figures that have moved.
 
-    python scripts/maintenance/figures.py --set DATA=FOLDER              every page; this takes hours
-    python scripts/maintenance/figures.py docs/tsg.md --set DATA=FOLDER  one page
-    python scripts/maintenance/figures.py em_foil                        one script, wherever it is named
+    figures.py --set DATA=FOLDER              every page; this takes hours
+    figures.py docs/tsg.md --set DATA=FOLDER  one page
+    figures.py em_foil                        one script, wherever it is named
 
 A section of a page is checked against what the commands in it print. A subsection with no command
 has those of the section above it. A figure holds if some printed number rounds to it, perhaps as a
@@ -28,7 +28,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-COMMAND = re.compile(r"(?m)^ *(python scripts/\w+\.py.*)$|`(python scripts/\w+\.py[^`]*)`")
+COMMAND = re.compile(r"(?m)^ *(python scripts/[\w/]+\.py.*)$|`(python scripts/[\w/]+\.py[^`]*)`")
 NUMBER = re.compile(r"(?<![\w.])[-+]?\d+(?:,\d{3})*(?:\.\d+)?(?!\w)")
 PLACEHOLDER = re.compile(r"[A-Z][A-Z_]{2,}(?=/|$)")
 NOISY = re.compile(r"CPU|[Ww]all|\bM?B\b|\d m?s\b|second|minute|times")
@@ -52,9 +52,7 @@ def sections(page: str) -> Iterator[Section]:
     inherited: list[str] = []
     for text in re.split(r"(?m)^(?=##+ )", page.replace("\\\n", " ")):
         commands = [" ".join((alone or inline).split()) for alone, inline in COMMAND.findall(text)]
-        commands = [
-            command for command in commands if "scripts/maintenance/figures.py" not in command
-        ]
+        commands = [command for command in commands if "/figures.py" not in command]
         if not text.startswith("###"):
             inherited = commands
         yield Section(text.partition("\n")[0].strip("# "), text, commands or inherited)

@@ -1,6 +1,6 @@
 """Two accounts of how a person's response strays from the output that they meant.
 
-scripts/studies/people.py scores every model under both, since the choice matters more than the model does.
+people.py scores every model under both, since the choice matters more than the model does.
 """
 
 from collections.abc import Callable, Mapping, Sequence

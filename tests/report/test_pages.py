@@ -13,9 +13,10 @@ import pytest
 
 import crpgram
 from crpgram.cli import main
-from crpgram.corpus.kinds import Instructions, Pair
+from crpgram.corpus.kinds import Instructions, Node, Pair
+from crpgram.display.trees import Outline, Step, as_html, as_text
 from crpgram.experiments.results import RESULT_COLUMNS
-from crpgram.report import dots, plots, trees
+from crpgram.report import dots, plots
 
 MODEL = str(Path(__file__).parents[1] / "experiments" / "lexicon.py")
 MARKUP = '<script>x</script><b/id="x">&amp;$_^$'
@@ -82,17 +83,21 @@ def test_a_page_opens_with_accuracy_and_errors_and_lists_every_query(tmp_path):
     assert "test20.5001" in Page((tmp_path / "page.html").read_text("utf-8")).text
 
 
+STEPS = [Step(0, "a", ("x",)), Step(1, "<b>", ("",)), Step(2, "c", ("",)), Step(1, "d", ("",))]
+
+
 @pytest.mark.parametrize(
-    "derivation",
+    ("tree", "text"),
     [
-        "(a (<b> c) d)",
-        "a\n|-- <b>\n|   `-- c\n`-- d",
-        "  node  words\n  a\n    <b>\n      c\n    d",
+        (Node("a", (Node("<b>", ("c",)), "d")), "(a (<b> c) d)"),
+        (Outline([Step(*step[:2]) for step in STEPS]), "a\n|-- <b>\n|   `-- c\n`-- d"),
+        (Outline(STEPS, ("node", "w")), "  node   w\n  a      x\n    <b>\n      c\n    d"),
     ],
 )
-def test_each_layout_of_a_derivation_is_drawn_as_the_same_tree(derivation):
-    drawn = re.sub(r"</?(div|ul)[^>]*>", "", trees.draw(f"{derivation}\nnote: x"))
-    assert drawn == "<li>a<li>&lt;b&gt;<li>c</li></li><li>d</li></li><pre>note: x</pre>"
+def test_each_kind_of_tree_is_drawn_for_the_terminal_and_for_a_page(tree, text):
+    assert as_text([tree, "note"]) == f"{text}\nnote"
+    drawn = re.sub(r'<div class="faint">x|</?(div|ul)[^>]*>', "", as_html([tree, "note"]))
+    assert drawn == "<li>a<li>&lt;b&gt;<li>c</li></li><li>d</li></li><pre>note</pre>"
 
 
 def test_traces_shade_a_subset_and_plot_scores_against_gold():

@@ -88,7 +88,7 @@ class AdaptorGrammar(Model[Data, State]):
         return Specification(written, used, cut, self.weights.default, self.vowels, smoothing)
 
     @classmethod
-    def inline(cls, settings: Settings) -> Settings:
+    def inline(cls, settings: Settings, encoding: str | None) -> Settings:
         """One name stands for a list of one, as in `--set cut=Morph`."""
         names = {key: settings[key] for key in ("adapted", "cut")}
         return settings | {key: [name] for key, name in names.items() if isinstance(name, str)}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -14,9 +14,9 @@ from crpgram.corpus.decoding import excerpt, normalise, numbered_lines, read_tex
 from crpgram.corpus.formats.guessing import guess, suffix_format
 from crpgram.corpus.kinds import Corpus, Tagged, TaggedText, Text, Treebank, Words
 from crpgram.corpus.reading import bundled_names, read
-from crpgram.corpus.trees import clean, tagged_leaves
 from crpgram.errors import InputError
 from crpgram.kit.compiled.jit import Records, record
+from crpgram.kit.scoring.tags import Unread, sentences
 
 Labels = Literal["observed", "dictionary", "ignored"]
 
@@ -37,25 +37,6 @@ class Tokens(NamedTuple):
     """For each restaurant, the base probability of any one dish that it may serve."""
 
 
-class Unread(NamedTuple):
-    """The corpus's own tags, where a model invents others. Only `evaluate` looks at them."""
-
-    names: Words
-    tags: np.ndarray
-    """The number of each word's tag, in the order of the text. Raw text has none."""
-
-    @classmethod
-    def of(cls, text: Iterable[Tagged]) -> Unread:
-        names: dict[str, int] = {}
-        tags = [names.setdefault(tag, len(names)) for sentence in text for tag in sentence.tags]
-        return cls(tuple(names), np.array(tags, np.int32))
-
-    def paired(self, classes: np.ndarray, names: Sequence[str]) -> Counter[tuple[str, str]]:
-        """How many words have each class and tag, given the number of each one's class."""
-        pairs = Counter(zip(classes.tolist(), self.tags.tolist(), strict=True))
-        return Counter({(names[own], self.names[tag]): n for (own, tag), n in pairs.items()})
-
-
 @dataclass(frozen=True)
 class Lexicon:
     tags: Words
@@ -74,22 +55,15 @@ class Lexicon:
         return found
 
 
-def sentences(corpus: Corpus[Any], cut_tags: bool = False) -> list[Tagged]:
-    """The sentences of any corpus that the tagger takes. Those of raw text have no tags."""
-    if isinstance(corpus, Treebank):
-        return [tagged_leaves(tree) for tree in clean(corpus, cut_tags=cut_tags)[0]]
-    return [Tagged(words, ()) for words in corpus] if isinstance(corpus, Text) else list(corpus)
-
-
-def read_dictionary(name: str, cut_tags: bool = False) -> list[str]:
+def read_dictionary(name: str, cut_tags: bool = False, encoding: str | None = None) -> list[str]:
     """The lines `word TAG TAG` of a dictionary file, or those that a tagged corpus implies."""
     if not os.path.isdir(name) and (os.path.exists(name) or name not in bundled_names()):
-        text = read_text(name)
+        text = read_text(name, encoding)
         format = guess(text, name) if "/" in text or "\t_" in text or "))" in text else None
         is_trees = format == "trees" and ("))" in text or suffix_format(name))
         if not (is_trees or format in ("tagged", "conllu")):
             return _listed_entries(text, name)
-    corpus = read(name)
+    corpus = read(name, encoding=encoding)
     if not isinstance(corpus, TaggedText | Treebank):
         raise InputError(f"a dictionary needs tags, but this is {corpus.kind}", name)
     entries = _entries((), sentences(corpus, cut_tags))

@@ -97,10 +97,10 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
             require(alpha != 0, f"{name}.concentration", "above 0", alpha)
 
     @classmethod
-    def inline(cls, settings: Settings) -> Settings:
+    def inline(cls, settings: Settings, encoding: str | None) -> Settings:
         if not isinstance(name := settings["dictionary"], str | os.PathLike):
             return settings
-        lines = read_dictionary(os.fspath(name), settings["cut_tags"]) if name else []
+        lines = read_dictionary(os.fspath(name), settings["cut_tags"], encoding) if name else []
         return settings | {"dictionary": lines}
 
     def prepare(self, corpus: Any) -> Lexicon:

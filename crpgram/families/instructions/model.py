@@ -91,7 +91,7 @@ class InstructionModel(Model[Problem, Chain]):
         return None if use == "never" or (use == "auto" and self.base.is_cut_down) else self.extras
 
     @classmethod
-    def inline(cls, settings: Settings) -> Settings:
+    def inline(cls, settings: Settings, encoding: str | None) -> Settings:
         if isinstance(settings.get("inherit"), str):
             return settings | {"inherit": rules_of_run(settings["inherit"])}
         return settings

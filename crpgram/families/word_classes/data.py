@@ -11,8 +11,8 @@ import numpy as np
 
 from crpgram.corpus.kinds import Tagged, Words
 from crpgram.families.hmm.endings import shape
-from crpgram.families.hmm.lexicon import Unread
 from crpgram.families.word_classes.state import ANY_WORD, FEATURE, WORD, Text
+from crpgram.kit.scoring.tags import Unread
 
 Feature = tuple[int, str]
 """A kind and a value. Kind 0 is the shape, and kind n is the last n letters."""

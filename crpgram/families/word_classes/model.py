@@ -11,7 +11,6 @@ import numpy as np
 from numpy.random import Generator
 
 from crpgram.errors import InputError
-from crpgram.families.hmm.lexicon import sentences
 from crpgram.families.word_classes import checking, moves
 from crpgram.families.word_classes.data import Data, count_spellings, make_data
 from crpgram.families.word_classes.joint import log_smoothed_words, log_spellings
@@ -28,6 +27,7 @@ from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.priors import Hyperprior, starting_value
 from crpgram.kit.crp.sizes import log_table_sizes
 from crpgram.kit.scoring.taggings import relabelled
+from crpgram.kit.scoring.tags import sentences
 
 MOST_CELLS = 50_000_000
 """Word types times classes."""

@@ -73,6 +73,8 @@ class _RoutineLibrary(_Library):
 
 
 class _KernelLibrary(_Library):
+    _linking_libraries: list[Any]
+
     def finalize(self) -> None:
         own = {function.name for function in self.get_defined_functions()}
         called = list(dict.fromkeys(self._linking_libraries))

@@ -4,20 +4,45 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from crpgram.corpus.kinds import Corpus, Tagged, Treebank, Words
+from crpgram.corpus.kinds import Corpus, Tagged, Text, Treebank, Words
 from crpgram.corpus.notices import warn
-from crpgram.corpus.trees import has_words
+from crpgram.corpus.trees import clean, has_words, tagged_leaves
 from crpgram.errors import InputError
-from crpgram.families.hmm.lexicon import sentences
 from crpgram.inference.posterior import Evaluation, ItemScores
 
 Pairs = Counter[tuple[str, str]]
 """How many tokens have each invented class together with each right tag."""
+
+
+class Unread(NamedTuple):
+    """The corpus's own tags, where a model invents others. Only `evaluate` looks at them."""
+
+    names: Words
+    tags: np.ndarray
+    """The number of each word's tag, in the order of the text. Raw text has none."""
+
+    @classmethod
+    def of(cls, text: Iterable[Tagged]) -> Unread:
+        names: dict[str, int] = {}
+        tags = [names.setdefault(tag, len(names)) for sentence in text for tag in sentence.tags]
+        return cls(tuple(names), np.array(tags, np.int32))
+
+    def paired(self, classes: np.ndarray, names: Sequence[str]) -> Counter[tuple[str, str]]:
+        """How many words have each class and tag, given the number of each one's class."""
+        pairs = Counter(zip(classes.tolist(), self.tags.tolist(), strict=True))
+        return Counter({(names[own], self.names[tag]): n for (own, tag), n in pairs.items()})
+
+
+def sentences(corpus: Corpus[Any], cut_tags: bool = False) -> list[Tagged]:
+    """The sentences of any corpus that the tagger takes. Those of raw text have no tags."""
+    if isinstance(corpus, Treebank):
+        return [tagged_leaves(tree) for tree in clean(corpus, cut_tags=cut_tags)[0]]
+    return [Tagged(words, ()) for words in corpus] if isinstance(corpus, Text) else list(corpus)
 
 
 def sentences_to_score(test: Corpus[Any], cut_tags: bool = False) -> list[Tagged]:
