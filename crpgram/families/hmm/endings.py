@@ -15,23 +15,10 @@ import numpy as np
 
 from crpgram.kit.crp.formulas import predictives
 from crpgram.kit.crp.seating import RESTAURANT
+from crpgram.kit.scoring.spelling import SHAPE, shape
 
 Ending = str
 """A word's shape, padded with spaces to `SHAPE` marks, then its letters from the last one back."""
-SHAPE = 3
-
-
-def shape(word: str) -> str:
-    """Such as `Xx` for Paris, `x-x` for well-known, and `9.9` for 3.14. A long one is cut short."""
-    marks = [_mark(letter) for letter in word]
-    runs = [mark for index, mark in enumerate(marks) if not index or mark != marks[index - 1]]
-    return "".join(runs[:SHAPE])
-
-
-def _mark(letter: str) -> str:
-    if letter.isalpha():
-        return "X" if letter.isupper() else "x"
-    return "9" if letter.isdigit() else letter
 
 
 class Endings:

@@ -166,7 +166,7 @@ def _start_outside(item: int, label: int, plan: Plan, vectors: Vectors) -> None:
 @routine
 def _pass_down(edge: Record, plan: Plan, vectors: Vectors) -> float:
     """`_pass_up` in reverse. Returns the edge's posterior."""
-    first, inside, outside = vectors
+    first, inside, outside = vectors.first, vectors.inside, vectors.outside
     above = outside[first[edge.parent] : first[edge.parent + 1]]
     left, right = inside[first[edge.left] :], inside[first[edge.right] :]
     to_left, to_right = outside[first[edge.left] :], outside[first[edge.right] :]

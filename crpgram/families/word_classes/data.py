@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crpgram.corpus.kinds import Tagged, Words
-from crpgram.families.hmm.endings import shape
 from crpgram.families.word_classes.state import ANY_WORD, FEATURE, WORD, Text
+from crpgram.kit.scoring.spelling import shape
 from crpgram.kit.scoring.tags import Unread
 
 Feature = tuple[int, str]

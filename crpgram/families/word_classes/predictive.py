@@ -7,14 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crpgram.families.hmm.endings import shape
 from crpgram.families.word_classes.data import WORD_START, Data, count_spellings, features_of
 from crpgram.families.word_classes.settings import ClassSettings
 from crpgram.families.word_classes.state import ANY_WORD
 from crpgram.families.word_classes.transitions import first_restaurant
 from crpgram.inference.model import Plain
 from crpgram.kit.crp.formulas import predictives
-from crpgram.kit.scoring.spelling import END, Spelling
+from crpgram.kit.scoring.spelling import END, Spelling, shape
 
 MATCHING_ROUNDS = 3
 UNSEEN = -1

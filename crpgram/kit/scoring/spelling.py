@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 END = ""
+SHAPE = 3
 ANY_CHARACTER = 1 / (0x110000 + 1)
 """Unicode's code points and END are equally likely."""
 CONCENTRATIONS = 2.0 ** np.arange(21)
@@ -31,6 +32,19 @@ class _Level(NamedTuple):
     eaters: Counter[Step]
     customers: Counter[Step]
     """By context."""
+
+
+def shape(word: str) -> str:
+    """Such as `Xx` for Paris, `x-x` for well-known, and `9.9` for 3.14. A long one is cut short."""
+    marks = [_mark(letter) for letter in word]
+    runs = [mark for index, mark in enumerate(marks) if not index or mark != marks[index - 1]]
+    return "".join(runs[:SHAPE])
+
+
+def _mark(letter: str) -> str:
+    if letter.isalpha():
+        return "X" if letter.isupper() else "x"
+    return "9" if letter.isdigit() else letter
 
 
 def _no_shape(word: str) -> None:
