@@ -1,4 +1,4 @@
-"""The commands that read a corpus and learn from it: `train`, `resume` and `inspect`."""
+"""The commands for learning: `train`, `resume`, `inspect` and `compile`."""
 
 from __future__ import annotations
 
@@ -46,6 +46,10 @@ def register(commands: common.Commands) -> None:
     parser.add_argument("file", metavar="FILE")
     common.add_reading_options(parser)
 
+    add = common.add_command(commands, compile).add_argument
+    add("models", metavar="MODEL", nargs="*", help="by default, every bundled model")
+    add("--jobs", type=int, metavar="N", help="processes to use; by default one a core")
+
 
 def train(options: Namespace) -> None:
     """Learn a grammar from a corpus."""
@@ -75,6 +79,18 @@ def inspect(options: Namespace) -> None:
         common.print_json(summary(corpus))
     else:
         print(describe(corpus))
+
+
+def compile(options: Namespace) -> None:
+    """Compile samplers ahead of use, as for an image or a cluster."""
+    from crpgram.compiling import compile_models
+
+    ready = []
+    for models in compile_models(options.models, options.jobs):
+        common.say(f"ready: {', '.join(models)}")
+        ready += models
+    if options.json:
+        common.print_json({"compiled": sorted(ready)})
 
 
 def explain_default_model(corpus: Corpus[Any], options: Namespace) -> None:

@@ -1,29 +1,37 @@
 """The compile cache and the two ways of compiling, each in processes of their own."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import crpgram
+from crpgram.kit.compiled.jit import kernel, record
 
-PROGRAM = """
-from crpgram.kit.compiled import cache, jit
-from helper import step
-cache.LISTENERS.append(lambda is_kept: print("compiling"))
-@jit.kernel
+KERNELS = """
+from crpgram.corpus.limits import MAX_SENTENCE
+from crpgram.kit.compiled.jit import kernel
+@kernel
 def double(x):
-    return 2 * step(x)
-print(double(20))
+    return 2 * (x + MAX_SENTENCE)
 """
-HELPER = "from crpgram.kit.compiled.jit import leaf\n@leaf\ndef step(x):\n    return x + 1\n"
+PROGRAM = """
+from crpgram.families.tsg.added import MAX_SENTENCE, double
+from crpgram.kit.compiled import ahead, cache
+cache.LISTENERS.append(lambda *given: print("compiling"))
+{}
+print(double(20) - 2 * MAX_SENTENCE)
+"""
 TAGGER = """
 import sys, numba
 numba.__version__ = sys.argv[1]
 import crpgram
-fit = crpgram.start("nursery", sweeps=5, prior="pitman-yor", settings={"tags": 3}).resume()
+fit = crpgram.start("nursery", "hmm", sweeps=5, prior="pitman-yor", settings={"tags": 3}).resume()
 print("crpgram.kit.compiled.internals" in sys.modules, fit.traces()["log_joint"].round(8).tolist())
 """
 
@@ -34,10 +42,9 @@ def python(*arguments, status=0, limit=None, **variables):
 
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
-    home = {"PYTHONPATH": str(Path(crpgram.__file__).parents[1]), "PYTHONDONTWRITEBYTECODE": "1"}
     done = subprocess.run(
-        [sys.executable, *arguments],
-        env=os.environ | home | variables,
+        [sys.executable, "-P", *arguments],
+        env=os.environ | variables,
         capture_output=True,
         text=True,
         preexec_fn=limit and restrict,
@@ -48,29 +55,34 @@ def python(*arguments, status=0, limit=None, **variables):
 
 @pytest.fixture
 def run(tmp_path):
-    (tmp_path / "program.py").write_text(PROGRAM)
-    (tmp_path / "helper.py").write_text(HELPER)
-    cache = str(tmp_path / "cache")
-    return lambda **more: python(tmp_path / "program.py", NUMBA_CACHE_DIR=cache, **more).split()
+    """Runs a kernel of its own in a copy of the package."""
+    ignored = shutil.ignore_patterns("__pycache__")
+    copy = shutil.copytree(Path(crpgram.__file__).parent, tmp_path / "a/crpgram", ignore=ignored)
+    (copy / "families/tsg/added.py").write_text(KERNELS)
+
+    def run(home="a", code="", **more):
+        places = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONPATH": str(tmp_path / home)}
+        return python("-c", PROGRAM.format(code), **places, **more).split()
+
+    return run
 
 
-def test_stale_or_damaged_code_is_compiled_again(run, tmp_path):
-    assert run() == ["compiling", "42"]
-    for pattern, damage in (
-        ("*.nbi", lambda content: b""),
-        ("*.nbc", lambda content: content[:300] + bytes(900) + content[1200:]),
-    ):
-        (file,) = tmp_path.rglob(pattern)
-        file.write_bytes(damage(file.read_bytes()))
-        assert run() == ["compiling", "42"]
-    assert run() == ["42"]
-    (tmp_path / "helper.py").write_text(HELPER.replace("+ 1", "+ 2"))
-    assert run() == ["compiling", "44"]
+def test_code_is_compiled_again_only_if_it_is_stale_or_damaged(run, tmp_path):
+    assert run(limit=2000) == run() == ["compiling", "40"]  # the first finds the disk full
+    (file,) = (path for path in tmp_path.rglob("double-*") if not path.suffix)
+    file.write_bytes(file.read_bytes()[:300] + bytes(900) + file.read_bytes()[1200:])
+    assert run() == ["compiling", "40"]
+    other = shutil.copytree(tmp_path / "a", tmp_path / "b") / "crpgram"
+    (other / "families/hmm/model.py").write_text("# no kernel of another family can reach this")
+    assert run("b") == ["40"]
+    with (other / "corpus/limits.py").open("a") as limits:
+        limits.write("MAX_SENTENCE += 1")
+    assert run("b") == ["compiling", "40"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
-def test_a_full_cache_stops_nothing(run):
-    assert run(limit=2000)[-1] == run()[-1] == "42"
+def test_another_process_compiles_ahead(run):
+    code = "import joblib; joblib.cpu_count = lambda: 2\nahead.compile_ahead((double, 1))"
+    assert run(code=f"{code}\nahead._helpers[0].wait()") == ["40"]
 
 
 def test_an_untested_numba_gives_the_same_trace():
@@ -83,3 +95,31 @@ def test_an_untested_numba_gives_the_same_trace():
 def test_disabling_the_compiler_gets_one_sentence():
     said = python("-m", "crpgram", "train", "miniscan", status=2, NUMBA_DISABLE_JIT="1")
     assert said.endswith("unset NUMBA_DISABLE_JIT") and "\n" not in said
+
+
+class Inner(NamedTuple):
+    table: np.ndarray
+    row: np.void
+
+
+class Outer(NamedTuple):
+    scale: tuple[float, bool]
+    inner: Inner
+    column: np.ndarray
+
+
+@kernel
+def add_up(outer):
+    outer.inner.row.total = outer.inner.table[1, -1] * outer.scale[0] + outer.column.sum()
+    outer.column[0] = outer.scale[1]
+
+
+def test_a_kernel_reads_and_writes_through_the_address_of_a_nested_tuple():
+    rows, table = np.zeros(2, record(total=float)), np.arange(6.0).reshape(2, 3)
+    outer = Outer((10.0, True), Inner(table, rows[1]), table[:, 1])
+    held = sys.getrefcount(table), sys.getrefcount(outer.inner.row)
+    add_up(outer._replace(column=np.zeros(9)[::2]))
+    table[0, 1] = 7
+    add_up(outer)
+    assert rows["total"].tolist() == [0, 61] and table[0, 1] == 1
+    assert held == (sys.getrefcount(table), sys.getrefcount(outer.inner.row))

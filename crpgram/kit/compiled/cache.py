@@ -11,6 +11,7 @@ import hashlib
 import os
 import pickle
 import sys
+import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -23,6 +24,7 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from crpgram.bundled import source_digest
+from crpgram.errors import InputError
 
 LISTENERS: list[Callable[[str, bool], None]] = []
 """Each is told the name of a kernel that has to be compiled, and whether it can be kept."""
@@ -37,13 +39,10 @@ class Cache:
 
     def file(self, signature: Any) -> Path:
         function, config = self._kernel.py_func, numba.config
-        root = (
-            config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        )
         machine = sys.implementation.cache_tag, self._kernel.targetctx.codegen().magic_tuple()
         build = numba.__version__, config.BOUNDSCHECK, str(config.OPT), machine
         key = hashlib.sha256(f"{function.__module__} {signature} {build}".encode()).hexdigest()
-        folder = Path(root, "crpgram", source_digest(function.__module__))
+        folder = _home() / source_digest(function.__module__)
         return folder / f"{function.__name__}-{key[:24]}"
 
     def compile(self, signature: Any, wait: bool = True) -> Any:
@@ -51,7 +50,7 @@ class Cache:
         if _read(file := self.file(signature)):
             return self._compile(signature)
         with _turn(file, wait) as (is_mine, is_kept):
-            for listener in LISTENERS * (not file.exists() or not _read(file)):
+            for listener in LISTENERS * (not _read(file)):
                 listener(self._kernel.py_func.__name__, is_kept)
             return self._compile(signature) if is_mine else None
 
@@ -72,6 +71,18 @@ class Cache:
         except OSError:
             with suppress(OSError):
                 draft.unlink()
+
+
+def require_writable() -> None:
+    with suppress(OSError):
+        _home().mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryFile(dir=_home()).close()
+    raise InputError("compiled code cannot be kept here; set NUMBA_CACHE_DIR", str(_home()))
+
+
+def _home() -> Path:
+    chosen = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME")
+    return Path(chosen or os.path.expanduser("~/.cache"), "crpgram")
 
 
 def _read(file: Path) -> bytes:
