@@ -5,6 +5,8 @@ Each page has one namespace, and a temporary folder with copies of `models/` and
 - A `python` block is run.
 - In a `sh` block, each line that starts with `crpgram` is run and must succeed.
 - A block that starts with a file's name, as in `# grid.toml` or `# grid.toml: why`, is saved.
+- A `text` block shows what the blocks since the last such one printed, and is checked line by line.
+  Spacing does not count, and `...` stands for anything. Other text needs no language.
 - A block that is slow or needs outside data has `<!-- not run: the reason -->` on the line above.
 """
 
@@ -26,12 +28,13 @@ BLOCK = re.compile(r"(<!-- not run\b[^\n]*-->\s*\n)?^( *)```(\w*)[^\n]*\n(.*?)^ 
 FILE_NAME = re.compile(r"# ([\w-]+\.\w+)[:\n]")
 
 
-def run_page(page, namespace):
-    text = page.read_text("utf-8")
+def run_page(page, namespace, capsys):
+    text, is_skipped = page.read_text("utf-8"), False
     for block in BLOCK.finditer(text):
         skipped, indent, language, code = block.groups()
         code = re.sub(rf"(?m)^{indent}", "", code)
-        if skipped:
+        is_skipped = skipped or (is_skipped and language == "text")
+        if is_skipped:
             continue
         if name := FILE_NAME.match(code):
             Path(name[1]).write_text(code, "utf-8")
@@ -43,6 +46,10 @@ def run_page(page, namespace):
         elif language == "sh":
             for line in code.replace("\\\n", " ").splitlines():
                 run_command(line)
+        elif language == "text":
+            printed = " ".join("\n".join(capsys.readouterr()).split())
+            for part in re.split(r"\n|\.\.\.", code):
+                assert " ".join(part.split()) in printed, f"{page.name} shows what is not printed"
 
 
 def run_command(line):
@@ -68,16 +75,19 @@ def namespace(tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::crpgram.CrpgramWarning")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, namespace):
-    run_page(page, namespace)
+def test_the_examples_run(page, namespace, capsys):
+    run_page(page, namespace, capsys)
 
 
-def test_blocks_are_run_saved_or_skipped_and_a_failure_shows(namespace):
+def test_blocks_are_run_saved_or_skipped_and_a_failure_shows(namespace, capsys):
     page = Path("page.md")
     page.write_text(
         "```python\nx = 1\n```\n<!-- not run: slow -->\n```python\nx = 2\n```\n"
         "```toml\n# a.toml\nk = 1\n```\n```sh\nls\ncrpgram inspect \\\n absent.txt\n```\n"
     )
     with pytest.raises(AssertionError, match=r"absent\.txt"):
-        run_page(page, namespace)
+        run_page(page, namespace, capsys)
     assert namespace["x"] == 1 and Path("a.toml").exists()
+    page.write_text("```python\nprint('a  b', 2)\n```\n```text\na b ...\n3\n```\n")
+    with pytest.raises(AssertionError, match="not printed"):
+        run_page(page, namespace, capsys)

@@ -17,7 +17,7 @@ from crpgram.errors import InputError
 from crpgram.runs import supervision
 from crpgram.runs.storage import Folder, encode
 
-ROOT = Path(crpgram.__file__).parents[2]
+ROOT = Path(crpgram.__file__).parents[1]
 PATIENCE = 300
 WALK = """
 import os, pathlib, time

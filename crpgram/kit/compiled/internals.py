@@ -100,4 +100,5 @@ class _KernelLibrary(_Library):
         tidying.add_refprune_pass()
         tidying.run(self._final_module, builder)
         optimising, builder = self._codegen._module_pass_manager()
+        optimising.add_strip_non_debug_symbols_pass()  # names only slow its loading
         optimising.run(self._final_module, builder)
