@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from crpgram.corpus.kinds import Words
+from crpgram.display.tables import aligned
+from crpgram.display.trees import Outline, Step
 from crpgram.families.terms.contexts import TOP, Level
 from crpgram.families.terms.encoding import Encoding
 from crpgram.families.terms.notation import Term
@@ -75,43 +77,38 @@ def print_grammar(grammar: dict[str, Any]) -> str:
     return "\n".join(
         [
             f"Lexicon: each head's own words, with their shares ({SILENCE} is none)",
-            *_columns(lexicon),
+            aligned(lexicon, indent=2),
             "",
             "Functions: uses and word order, with {own words}, [markers] and (optional markers)",
-            *_columns([*rules, ("a whole sentence", "", grammar["sentence"])]),
+            aligned([*rules, ("a whole sentence", "", grammar["sentence"])], indent=2),
         ]
     )
 
 
-def print_derivation(term: Term, words: Words, wordings: Records) -> str:
-    """The term as a tree, one node a line, with the words that it accounts for."""
+def outline_of(term: Term, words: Words, wordings: Records) -> Outline:
+    """The term as a tree, with the words that each node accounts for."""
     queue, firsts = [term], []
     for node in queue:  # the order of the wordings
         firsts.append(len(queue))
         queue.extend(node.arguments)
 
-    def lines(index: int, role: str, depth: int) -> Iterator[tuple[str, ...]]:
+    def steps(index: int, role: str, depth: int) -> Iterator[Step]:
         node, wording = queue[index], wordings[index]
         before, own, after = (
             " ".join(words[wording[start] : wording[stop]])
             for start, stop in (("lead", "start"), ("own_start", "own_stop"), ("stop", "tail"))
         )
-        yield (
-            "  " * depth + f"{role} = " * bool(role) + (node.head or "()"),
-            before,
-            own or SILENCE,
-            after,
-        )
+        label = f"{role} = " * bool(role) + (node.head or "()")
+        yield Step(depth, label, (before, own or SILENCE, after))
         roles = [split_role(role) for role in node.roles or ()]
         for place, (name, references) in enumerate(roles):
-            yield from lines(firsts[index] + place, name.strip(), depth + 1)
+            yield from steps(firsts[index] + place, name.strip(), depth + 1)
             for _, inner, source in references:
                 repeated = roles[source][0] or f"argument {source + 1}"
-                label = "  " * (depth + 2) + f"{inner} = " * bool(inner)
-                yield f"{label}(the {repeated} of {node.head})", "", SILENCE, ""
+                label = f"{inner} = " * bool(inner) + f"(the {repeated} of {node.head})"
+                yield Step(depth + 2, label, ("", SILENCE, ""))
 
-    header = ("node", "marker before", "own words", "marker after")
-    return "\n".join(_columns([header, *lines(0, "", 0)]))
+    return Outline(list(steps(0, "", 0)), ("node", "marker before", "own words", "marker after"))
 
 
 def _served(data: Encoding, sample: Plain, level: Level) -> Records:
@@ -162,8 +159,3 @@ def _skeleton(data: Encoding, head: str, roles: Sequence[str]) -> str:
         names.append(name)
         arguments.append(Term(f"x{place}" + "".join(notes)))
     return data.notation.write(Term(head, tuple(names), tuple(arguments)))
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

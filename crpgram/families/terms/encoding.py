@@ -47,11 +47,6 @@ Name = TypeVar("Name", bound=Hashable)
 NO_PART = -1
 REMEMBERED = 20_000
 """Settings whose restaurants are kept at hand, since candidate terms repeat them."""
-RENAMING = 0.001
-"""How readily a name is said with an unseen word, beside other heads. Such a word is far more
-likely to be another name. No training word is unseen, so this does not touch the sampler."""
-STYLE_EXAMPLES = 3
-"""Sentences in which to look for each head's spelling."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +54,16 @@ class Base:
     spelling: float
     stem: float
     new_heads: float
+    renaming: float
+    style_examples: int
 
     def __post_init__(self) -> None:
         require(0 <= self.spelling < 1, "spelling", "at least 0 and below 1", self.spelling)
         rest = 1 - self.spelling
         require(0 <= self.stem < rest, "stem", f"at least 0 and below {rest:g}", self.stem)
         require(0 < self.new_heads < 1, "new_heads", "above 0 and below 1", self.new_heads)
+        require(0 <= self.renaming <= 1, "renaming", "between 0 and 1", self.renaming)
+        require(self.style_examples >= 0, "style_examples", "0 or more", self.style_examples)
 
 
 def check_sentence(words: Words) -> None:
@@ -280,7 +279,7 @@ class Encoding:
         alike = sum(max(self._stems[stem], 1) for stem in stems) or 1
         if head not in self.heads:  # it was made from its words, and its own base paid for them
             return *codes, 1 / same, 0.0, 0.0
-        unseen = RENAMING if head in self._names else 1.0
+        unseen = self.base.renaming if head in self._names else 1.0
         return *codes, self.base.spelling / same, self.base.stem / alike, unseen
 
     def name_base(self, words: int, style: Style | None) -> float:
@@ -293,7 +292,7 @@ class Encoding:
         examples: dict[str, list[Words]] = defaultdict(list)
         for words, term in zip(self.sentences, self.terms, strict=True):
             for node in term.walk():
-                if len(examples[node.head]) < STYLE_EXAMPLES:
+                if len(examples[node.head]) < self.base.style_examples:
                     examples[node.head].append(words)
         return find_styles(examples)
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from crpgram.corpus.decoding import normalise
 from crpgram.corpus.kinds import Words
+from crpgram.display.trees import Derivation
 from crpgram.errors import InputError
 from crpgram.families.terms.blocked import Task, visit_pairs
 from crpgram.families.terms.candidates import Finder, Search
-from crpgram.families.terms.display import describe_grammar, print_derivation, print_grammar
+from crpgram.families.terms.display import describe_grammar, outline_of, print_grammar
 from crpgram.families.terms.encoding import Encoding, check_sentence, check_term, read_terms
 from crpgram.families.terms.notation import Notation, Term, notation_of
 from crpgram.families.terms.records import WORDING, Pairs
@@ -102,20 +103,24 @@ class TermPosterior(Posterior):
         for index, (pair, term) in enumerate(zip(test, terms, strict=True)):
             reading = self._read(pair.input)
             right[index], logs[index] = reading.best() == term, reading.log_prob(term)
-        scores = Evaluation("accuracy", ItemScores(logs, right, np.ones(len(test))))
-        members = defaultdict(list)
-        for index, category in enumerate(test.categories):
-            members[category].append(index)
-        if members:
-            scores["categories"] = {
-                category: {
-                    "items": len(indices),
-                    "accuracy": float(right[indices].mean()),
-                    "log_likelihood": float(logs[indices].sum()),
+
+        def score(rows: np.ndarray) -> Evaluation:
+            scores = Evaluation("accuracy", ItemScores(logs[rows], right[rows], np.ones(len(rows))))
+            members = defaultdict(list)
+            for row in rows if test.categories else ():
+                members[test.categories[row]].append(row)
+            if members:
+                scores["categories"] = {
+                    category: {
+                        "items": len(own),
+                        "accuracy": float(right[own].mean()),
+                        "log_likelihood": float(logs[own].sum()),
+                    }
+                    for category, own in sorted(members.items())
                 }
-                for category, indices in sorted(members.items())
-            }
-        return scores
+            return scores
+
+        return Evaluation.by(score, len(test))
 
     def grammar(self) -> dict[str, Any]:
         return describe_grammar(self._data, self._samples)
@@ -123,19 +128,19 @@ class TermPosterior(Posterior):
     def show(self) -> str:
         return print_grammar(self.grammar())
 
-    def derivation(self, sentence: Words) -> str:
+    def derivation(self, sentence: Words) -> Derivation:
         """The best term, and a likely way in which it was worded."""
         check_sentence(sentence)
         reading = self._read(sentence)
         notes = [f"note: {note}" for note in self._notes(sentence, reading)]
         if (best := reading.best()) is None:
-            return "\n".join([" ".join(sentence), *notes])
+            return [" ".join(sentence), *notes]
         term = reading.shares.terms[best]
         pairs = self._data.candidates([term], reading.tokens, reading.names)
         wordings = _likely_wordings(self._finder.seating, pairs)
         written, share = self._data.notation.write(best), reading.listed()[best]
-        tree = [] if wordings is None else [print_derivation(term, sentence, wordings)]
-        return "\n".join([f"{' '.join(sentence)} -> {written}  ({share:.3f})", *tree, *notes])
+        tree = [] if wordings is None else [outline_of(term, sentence, wordings)]
+        return [f"{' '.join(sentence)} -> {written}  ({share:.3f})", *tree, *notes]
 
     def _read(self, sentence: Words) -> Reading:
         words = tuple(map(self._data.known_form, sentence))

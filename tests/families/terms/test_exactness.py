@@ -95,6 +95,17 @@ def test_derivations_and_tables_match_enumeration(prior, rng):
     assert average(draws)[0] == pytest.approx(math.log(sum(joint.values())), abs=0.25)
 
 
+def test_enumeration_catches_an_acceptance_ratio_raised_to_the_wrong_power(rng):
+    parameters = Parameters("crp", 1.5, 0.3)
+    model, data, language = set_up(TINY, parameters)
+    joint, _ = oracle.posterior(language, data.sentences, data.terms, parameters)
+    state, saids = model.init(data, rng), []
+    for _ in range(15_000):
+        visit(state, 0, len(TINY), Task.REDRAW, 1.3, rng)
+        saids.append(saids_of(state))
+    assert total_variation(joint, saids) > 0.06
+
+
 def test_the_log_joint_keeps_track_of_what_the_bases_served(rng):
     state, language, _ = sampled_state("pitman-yor", rng)
     counts, bases = counts_of(state), Counter()

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -30,6 +31,13 @@ def test_held_out_commands_are_understood_and_scored_by_category(robot):
     parts = scores.categories.values()
     assert len(parts) > 1 and sum(part["items"] for part in parts) == scores["items"]
     assert sum(part["log_likelihood"] for part in parts) == pytest.approx(scores.log_likelihood)
+
+
+def test_the_unseen_items_have_every_score(robot):
+    test = crpgram.read("robot-test")
+    scores = robot.evaluate(replace(test, items=(robot.corpus.items[0], *test.items[1:])))
+    assert scores.seen_items == 1
+    assert sum(part["items"] for part in scores.unseen.categories.values()) == len(test) - 1
 
 
 def test_an_answer_is_a_distribution_over_terms_in_any_spacing(robot):
