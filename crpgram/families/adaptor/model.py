@@ -35,8 +35,8 @@ from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings
 from crpgram.kit.compiled.arrays import carry_on
-from crpgram.kit.crp.hyperparameters import Group, density, log_hyperprior, resample, set_up_group
-from crpgram.kit.crp.priors import Cache, Hyperprior, Parameter, Prior
+from crpgram.kit.crp.groups import Group, Groups
+from crpgram.kit.crp.priors import Cache, Parameter, Prior
 from crpgram.kit.crp.seating import log_seating
 
 SMALL_RUN, LARGE_RUN = 4_000_000, 45_000_000
@@ -110,8 +110,7 @@ class AdaptorGrammar(Model[Data, State]):
     def init(self, data: Data, rng: Generator) -> State:
         """Every line gets a tree from the rules alone, so the first lines decide nothing."""
         state = empty_state(data)
-        for number, cache in enumerate(self.specification.caches.values()):
-            set_up_group(state.caches.seating, number, number + 1, cache)
+        state.caches.seating.restaurants[:] = self._groups.new_seating().restaurants
         lines = np.arange(len(data.lines))
         _redraw(state, lines, START, RULES_ALONE, rng)
         for start, length, _, _ in data.lines[state.forest.labels["nodes"][lines] == 0].tolist():
@@ -120,11 +119,9 @@ class AdaptorGrammar(Model[Data, State]):
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
-        """Hyperparameters wait for T = 1. Fitted to a hot seating, they would empty the caches."""
         self.redraw_lines(state, rng, temperature)
         self.redraw_tables(state, rng, temperature)
-        for group in self._groups if temperature == 1.0 else ():
-            resample(state.caches.seating, group, rng)
+        self._groups.resample(state.caches.seating, rng, temperature)
         state.end_sweep()
 
     def redraw_lines(self, state: State, rng: Generator, temperature: float) -> None:
@@ -136,7 +133,7 @@ class AdaptorGrammar(Model[Data, State]):
 
         A table with one customer is left out: it is redrawn with the label that holds the customer.
         """
-        for number in range(len(self._groups)):
+        for number in range(len(self.specification.caches)):
             rows = state.caches.tables.rows[1:]
             labels = np.flatnonzero((rows["restaurant"] == number) & (rows["size"] > 1)) + 1
             top = int(state.grammar.symbols["base"][adapted_symbol(number)])
@@ -145,9 +142,8 @@ class AdaptorGrammar(Model[Data, State]):
 
     def log_joint(self, state: State) -> float:
         seating = state.caches.seating
-        of_parameters = sum(log_hyperprior(seating, group) for group in self._groups)
         of_rules = moves.log_rules(state.grammar, self._is_learned)
-        return of_rules + log_seating(seating) + of_parameters
+        return of_rules + log_seating(seating) + self._groups.log_prior(seating)
 
     def sample(self, state: State) -> Plain:
         return state.sample()
@@ -173,12 +169,7 @@ class AdaptorGrammar(Model[Data, State]):
     def statistics(self, state: State) -> Mapping[str, float]:
         """The lines' present scores, where there is gold, and the sampled parameters."""
         found = {} if state.data.gold is None else _scores(state, state.data.gold)
-        rows = state.caches.seating.restaurants
-        for row, (name, cache) in zip(rows, self.specification.caches.items(), strict=True):
-            for parameter, value in vars(cache).items():
-                if isinstance(value, Hyperprior):
-                    found[f"{name}.{parameter}"] = float(row[parameter])
-        return found
+        return found | self._groups.traced(state.caches.seating)
 
     def acceptance(self, state: State) -> Mapping[str, tuple[int, int]]:
         return {move: (a, b) for move, (a, b) in zip(MOVES, state.moves.tolist(), strict=True)}
@@ -191,11 +182,9 @@ class AdaptorGrammar(Model[Data, State]):
         return self.weights.learned or self.prior == "smoothed"
 
     @cached_property
-    def _groups(self) -> list[Group]:
-        return [
-            Group(number, number + 1, density(cache.concentration), density(cache.discount))
-            for number, cache in enumerate(self.specification.caches.values())
-        ]
+    def _groups(self) -> Groups:
+        caches = enumerate(self.specification.caches.items())
+        return Groups(*(Group(name, cache, [n], tied=True) for n, (name, cache) in caches))
 
 
 def _redraw(

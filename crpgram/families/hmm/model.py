@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
@@ -26,23 +26,16 @@ from crpgram.families.hmm.samples import sample_from_format_1, take_sample
 from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
+from crpgram.inference.sequential import weigh_in_turn
 from crpgram.inference.settings import Settings, require
-from crpgram.kit.compiled.arrays import carry_on
+from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.formulas import log_marginal
-from crpgram.kit.crp.hyperparameters import density, set_up_group
-from crpgram.kit.crp.priors import Cache, Hyperprior, Prior
-from crpgram.kit.crp.seating import (
-    Seating,
-    dump_seating,
-    new_seating,
-    restore_seating,
-    served,
-    with_room,
-)
+from crpgram.kit.crp.groups import Group, Groups
+from crpgram.kit.crp.priors import Cache, Hyperprior, Prior, draw_parameter, starting_value
+from crpgram.kit.crp.room import in_room
 from crpgram.kit.scoring.taggings import relabelled
 from crpgram.runs.findings import StoresData
 
-ROOM = 256
 RESEATING = 0.25
 """The share of sweeps that also draw the whole seating afresh."""
 
@@ -50,8 +43,8 @@ RESEATING = 0.25
 @dataclass
 class State:
     lexicon: Lexicon
-    priors: sampler.Hyperpriors
-    seating: Seating
+    groups: Groups
+    seating: crp.Seating
     tags: np.ndarray
 
 
@@ -109,14 +102,8 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
         )
 
     def dump_data(self, data: Lexicon) -> Plain:
-        return (
-            data.tags,
-            data.named,
-            list(data.words),
-            data.spans,
-            tuple(data.text),
-            tuple(data.unread),
-        )
+        words, text, unread = list(data.words), tuple(data.text), tuple(data.unread)
+        return data.tags, data.named, words, data.spans, text, unread
 
     def restore_data(self, saved: Plain) -> Lexicon:
         tags, named, words, spans, text, unread = saved
@@ -138,19 +125,20 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
 
     def init(self, data: Lexicon, rng: Generator) -> State:
         state = self._empty(data)
-        _seat(state, 1, len(state.tags), True, rng)
+        _over_tokens(state, range(1, len(state.tags)), sampler.seat_tokens, True, rng)
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
         of_transitions = 1 / temperature if self.search.temper == "joint" else 1.0
-        _sweep(state, len(state.tags), sampler.Powers(of_transitions, 1 / temperature), rng)
-        self._resample_lambda(state, rng)
+        self._sweep(state, len(state.tags), sampler.Powers(of_transitions, 1 / temperature), rng)
 
     def log_joint(self, state: State) -> float:
-        total = sampler.log_joint(state.seating, state.lexicon.text, state.priors)
+        seating = state.seating
+        total = crp.log_seating(seating) + state.groups.log_prior(seating)
+        total += (seating.restaurants["tables"] * np.log(state.lexicon.text.bases)).sum()
         if self.prior == "smoothed":
-            total += smoothing.log_hyperprior(state.seating, self.emissions.concentration)
-        return total
+            total += smoothing.log_hyperprior(seating, self.emissions.concentration)
+        return float(total)
 
     def sample(self, state: State) -> Plain:
         return take_sample(state.seating)._asdict()
@@ -161,11 +149,11 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
         return TaggerPosterior(data, chains, self.decoding, self.unknown_words, self.cut_tags, seed)
 
     def dump(self, state: State) -> Plain:
-        return {"seating": dump_seating(state.seating), "tags": state.tags.copy()}
+        return {"seating": crp.dump_seating(state.seating), "tags": state.tags.copy()}
 
     def restore(self, data: Lexicon, saved: Plain) -> State:
-        seating = restore_seating(saved["seating"])
-        return State(data, self._empty(data).priors, seating, saved["tags"].copy())
+        seating = crp.restore_seating(saved["seating"])
+        return State(data, self._groups(data), seating, saved["tags"].copy())
 
     def check_state(self, data: Lexicon, saved: Plain) -> None:
         checking.check_state(data, saved)
@@ -174,40 +162,27 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
         checking.check_sample(data, sample)
 
     def statistics(self, state: State) -> Mapping[str, float]:
-        """The sampled parameters. Those of the emissions are means over the tags."""
-        rows, split = state.seating.restaurants, state.priors.transitions.stop
-        found = {}
-        for name, part in (("transitions", rows[:split]), ("emissions", rows[split:])):
-            for parameter, value in vars(self._under_prior(getattr(self, name))).items():
-                if isinstance(value, Hyperprior):
-                    found[f"{name}.{parameter}"] = float(part[parameter].mean())
+        found = state.groups.traced(state.seating)
+        if self.prior == "smoothed" and isinstance(self.emissions.concentration, Hyperprior):
+            words = state.seating.restaurants[len(state.lexicon.tags) + 1 :]
+            found["emissions.concentration"] = float(words["concentration"].mean())
         return found
 
     def renamed(self, answers: Sequence[Answer], reference: Sequence[Answer]) -> Sequence[Answer]:
         return relabelled(answers, reference)
 
     def log_evidence_draw(self, data: Lexicon, rng: Generator, steps: int) -> float:
-        """Sequential importance sampling, with `steps` sweeps spread between the sentences.
+        state = self._empty(data, rng)
+        starts = (np.flatnonzero(data.text.tokens["word"] == BOUNDARY) + 1).tolist()
 
-        The parameters start as a draw from their hyperpriors. Each sweep leaves the posterior of
-        the sentences so far invariant, so the weight stays unbiased (Neal 2001).
-        """
-        state = self._empty(data)
-        rows, split = state.seating.restaurants, state.priors.transitions.stop
-        groups = [(rows[n : n + 1], self.emissions) for n in range(split, len(rows))]
-        for group, settings in [(rows[:split], self.transitions), *groups]:
-            cache = self._under_prior(settings)
-            group["concentration"], group["discount"] = cache.drawn_values(rng)
-        if self.prior == "smoothed":
-            smoothing.share(state.seating, data, rows["concentration"][split])
-        starts = np.flatnonzero(data.text.tokens["word"] == BOUNDARY).tolist()
-        count, log_weight = len(starts) - 1, 0.0
-        for number in range(count):
-            for _ in range(steps * (number + 1) // count - steps * number // count):
-                _sweep(state, starts[number] + 1, sampler.Powers(1.0, 1.0), rng)
-                self._resample_lambda(state, rng)
-            log_weight += _seat(state, starts[number] + 1, starts[number + 1] + 1, False, rng)
-        return log_weight
+        def sweep(seated: int) -> None:
+            self._sweep(state, starts[seated], sampler.Powers(1.0, 1.0), rng)
+
+        def seat(sentence: int) -> float:
+            tokens = range(starts[sentence], starts[sentence + 1])
+            return _over_tokens(state, tokens, sampler.seat_tokens, False, rng)[0]
+
+        return weigh_in_turn(len(starts) - 1, steps, sweep, seat)
 
     def for_tempering(self) -> Self:
         for settings in (self.transitions, self.emissions):
@@ -222,8 +197,8 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
     def log_tempered(self, state: State) -> float:
         """log P(tags, words), or log P(words | tags), with the seats summed out."""
         rows, log_bases = state.seating.restaurants, np.log(state.lexicon.text.bases)
-        where, _, counts, _ = served(state.seating)
-        first = 0 if self.search.temper == "joint" else state.priors.transitions.stop
+        where, _, counts, _ = crp.served(state.seating)
+        first = 0 if self.search.temper == "joint" else len(state.lexicon.tags) + 1
         eaters = {n: counts[where == n] for n in np.unique(where[where >= first])}
         return sum(
             log_marginal(rows["concentration"][n], 0.0, own, np.full(len(own), log_bases[n]))
@@ -234,47 +209,37 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
         """Over a uniform base, a restaurant without a discount adds the same to every count."""
         return settings.under("crp" if self.prior == "smoothed" else self.prior)
 
-    def _resample_lambda(self, state: State, rng: Generator) -> None:
+    def _groups(self, data: Lexicon) -> Groups:
+        """Under `smoothed` the tags share one lambda, so none samples a concentration itself."""
+        count = len(data.tags)
+        words = Cache(1.0, 0.0) if self.prior == "smoothed" else self._under_prior(self.emissions)
+        return Groups(
+            Group("transitions", self._under_prior(self.transitions), range(count + 1), tied=True),
+            Group("emissions", words, range(count + 1, 2 * count + 1), tied=False),
+        )
+
+    def _empty(self, data: Lexicon, rng: Generator | None = None) -> State:
+        """With `rng`, the parameters are drawn from their hyperpriors."""
+        groups, prior = self._groups(data), self.emissions.concentration
+        seating, tags = groups.new_seating(rng), np.full(len(data.text.tokens), len(data.tags))
+        if self.prior == "smoothed":
+            largest = draw_parameter(prior, rng) if rng else starting_value(prior)
+            smoothing.share(seating, data, largest)
+        return State(data, groups, seating, tags.astype(np.int32))
+
+    def _sweep(self, state: State, stop: int, powers: sampler.Powers, rng: Generator) -> None:
+        """The parameters do not wait: how readily a tag takes new words helps to place it."""
+        _over_tokens(state, range(stop), sampler.sweep_tokens, powers, rng)
+        if not state.seating.restaurants["discount"].any() and rng.random() < RESEATING:
+            _reseat(state, stop, rng)
+        state.groups.resample(state.seating, rng, temperature=1.0)
         if self.prior == "smoothed":
             smoothing.resample(state.seating, state.lexicon, self.emissions.concentration, rng)
 
-    def _empty(self, data: Lexicon) -> State:
-        count, words = len(data.tags), self._under_prior(self.emissions)
-        seating = new_seating(2 * count + 1, 1.0, room=ROOM)
-        transitions = set_up_group(seating, 0, count + 1, self._under_prior(self.transitions))
-        set_up_group(seating, count + 1, 2 * count + 1, words)
-        if self.prior == "smoothed":  # the tags share one lambda, so none samples its own
-            concentration, _ = words.starting_values()
-            smoothing.share(seating, data, concentration)
-            words = Cache(concentration, 0.0)
-        priors = sampler.Hyperpriors(
-            transitions, density(words.concentration), density(words.discount)
-        )
-        return State(data, priors, seating, np.full(len(data.text.tokens), count, np.int32))
 
-
-def _over_tokens(
-    state: State, room: int, work: Callable[..., Any], start: int, stop: int, *rest: Any
-) -> Any:
-    """Run one of the sampler's kernels over a range of tokens."""
-
-    def make_room() -> None:
-        state.seating = with_room(state.seating, room)
-
-    make_room()
-    given = state.lexicon.text, state.tags
-    return carry_on(lambda at: work(state.seating, *given, at, stop, *rest), make_room, start, stop)
-
-
-def _seat(state: State, start: int, stop: int, at_random: bool, rng: Generator) -> float:
-    return _over_tokens(state, ROOM, sampler.seat_tokens, start, stop, at_random, rng)[0]
-
-
-def _sweep(state: State, stop: int, powers: sampler.Powers, rng: Generator) -> None:
-    _over_tokens(state, sampler.BINS_A_TOKEN, sampler.sweep_tokens, 0, stop, powers, rng)
-    if not state.seating.restaurants["discount"].any() and rng.random() < RESEATING:
-        _reseat(state, stop, rng)
-    sampler.resample_parameters(state.seating, state.priors, rng)
+def _over_tokens(state: State, tokens: range, kernel: Any, *rest: Any) -> Any:
+    given = state.lexicon.text, state.tags, *rest
+    return in_room(state, sampler.BINS_A_TOKEN, tokens, kernel, *given)
 
 
 def _reseat(state: State, stop: int, rng: Generator) -> None:
@@ -284,6 +249,6 @@ def _reseat(state: State, stop: int, rng: Generator) -> None:
     Without a discount, no seat bears on a later dish, so seating in order is an exact draw.
     """
     old = state.seating
-    state.seating = new_seating(len(old.restaurants), 1.0, room=len(old.bins) - 1)
+    state.seating = crp.new_seating(len(old.restaurants), 1.0, room=len(old.bins) - 1)
     state.seating.restaurants["concentration"] = old.restaurants["concentration"]
-    _over_tokens(state, sampler.BINS_A_TOKEN, sampler.reseat_tokens, 1, stop, rng)
+    _over_tokens(state, range(1, stop), sampler.reseat_tokens, rng)

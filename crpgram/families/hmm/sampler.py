@@ -18,31 +18,14 @@ import numpy as np
 from numpy.random import Generator
 
 from crpgram.families.hmm.lexicon import BOUNDARY, Tokens
-from crpgram.kit.compiled.jit import kernel, routine
+from crpgram.kit.compiled.jit import Record, kernel, leaf, routine
 from crpgram.kit.compiled.weights import draw
+from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.formulas import table_weights
-from crpgram.kit.crp.hyperparameters import Density, Group, log_hyperprior, resample
-from crpgram.kit.crp.seating import (
-    Seating,
-    add,
-    log_seating,
-    new_table_prob,
-    prob,
-    remove,
-    seat,
-    serving,
-    unused_bins,
-)
+from crpgram.kit.crp.seating import Seating, add, prob, remove
 
 BINS_A_TOKEN = 6
 """Three customers leave and three arrive, and each may take a bin."""
-
-
-class Hyperpriors(NamedTuple):
-    transitions: Group
-    concentration: Density
-    """Of each tag's words, as is `discount`."""
-    discount: Density
 
 
 class Powers(NamedTuple):
@@ -55,10 +38,10 @@ class Powers(NamedTuple):
 @kernel
 def sweep_tokens(
     seating: Seating,
-    text: Tokens,
-    tags: np.ndarray,
     start: int,
     stop: int,
+    text: Tokens,
+    tags: np.ndarray,
     powers: Powers,
     rng: Generator,
 ) -> int:
@@ -69,7 +52,7 @@ def sweep_tokens(
         token = text.tokens[position]
         if token.word == BOUNDARY:
             continue
-        if unused_bins(seating) < BINS_A_TOKEN:
+        if crp.unused_bins(seating) < BINS_A_TOKEN:
             return position
         before, tag, after = tags[position - 1], tags[position], tags[position + 1]
         remove(seating, before, tag, rng.random())
@@ -77,9 +60,7 @@ def sweep_tokens(
         remove(seating, boundary + 1 + tag, token.word, rng.random())
         if token.last - token.first > 1:
             _weigh(seating, text, position, before, after, powers, weights)
-            tag = text.choices[
-                token.first + draw(weights[: token.last - token.first], rng.random())
-            ]
+            tag = _draw_tag(text, token, weights, rng.random())
             tags[position] = tag
         if tag == before:
             _seat_repeat(seating, tag, after, text.bases[tag], rng.random(), rng.random())
@@ -94,10 +75,10 @@ def sweep_tokens(
 @kernel
 def seat_tokens(
     seating: Seating,
-    text: Tokens,
-    tags: np.ndarray,
     start: int,
     stop: int,
+    text: Tokens,
+    tags: np.ndarray,
     at_random: bool,
     rng: Generator,
 ) -> tuple[int, float]:
@@ -109,7 +90,7 @@ def seat_tokens(
     boundary = len(text.bases) // 2
     weights, log_weight = np.empty(boundary), 0.0
     for position in range(start, stop):
-        if unused_bins(seating) < BINS_A_TOKEN:
+        if crp.unused_bins(seating) < BINS_A_TOKEN:
             return position, log_weight
         token, before = text.tokens[position], tags[position - 1]
         tag = boundary
@@ -124,9 +105,7 @@ def seat_tokens(
                 weight *= prob(seating, words, token.word, text.bases[words])
                 weights[index] = 1.0 if at_random else weight
                 total += weight
-            tag = text.choices[
-                token.first + draw(weights[: token.last - token.first], rng.random())
-            ]
+            tag = _draw_tag(text, token, weights, rng.random())
             words = boundary + 1 + tag
             add(seating, words, token.word, text.bases[words], rng.random())
         add(seating, before, tag, text.bases[before], rng.random())
@@ -137,11 +116,11 @@ def seat_tokens(
 
 @kernel
 def reseat_tokens(
-    seating: Seating, text: Tokens, tags: np.ndarray, start: int, stop: int, rng: Generator
+    seating: Seating, start: int, stop: int, text: Tokens, tags: np.ndarray, rng: Generator
 ) -> int:
     """Seat tokens with the tags that they have. Returns where it stopped."""
     for position in range(start, stop):
-        if unused_bins(seating) < BINS_A_TOKEN:
+        if crp.unused_bins(seating) < BINS_A_TOKEN:
             return position
         before, tag, word = tags[position - 1], tags[position], text.tokens[position].word
         add(seating, before, tag, text.bases[before], rng.random())
@@ -151,22 +130,9 @@ def reseat_tokens(
     return stop
 
 
-@kernel
-def resample_parameters(seating: Seating, priors: Hyperpriors, rng: Generator) -> None:
-    resample(seating, priors.transitions, rng)
-    for words in range(priors.transitions.stop, len(seating.restaurants)):
-        resample(seating, Group(words, words + 1, priors.concentration, priors.discount), rng)
-
-
-@kernel
-def log_joint(seating: Seating, text: Tokens, priors: Hyperpriors) -> float:
-    total = log_seating(seating) + log_hyperprior(seating, priors.transitions)
-    for restaurant in range(len(seating.restaurants)):
-        total += seating.restaurants[restaurant].tables * np.log(text.bases[restaurant])
-        if restaurant >= priors.transitions.stop:
-            own = Group(restaurant, restaurant + 1, priors.concentration, priors.discount)
-            total += log_hyperprior(seating, own)
-    return total
+@leaf
+def _draw_tag(text: Tokens, token: Record, weights: np.ndarray, u: float) -> int:
+    return text.choices[token.first + draw(weights[: token.last - token.first], u)]
 
 
 @routine
@@ -203,7 +169,7 @@ def _weigh(
 @routine
 def _opening(seating: Seating, tag: int, base: float) -> float:
     """The chance that a customer who eats `tag` after `tag` opens a table."""
-    return new_table_prob(seating, tag) * base / prob(seating, tag, tag, base)
+    return crp.new_table_prob(seating, tag) * base / prob(seating, tag, tag, base)
 
 
 @routine
@@ -212,7 +178,7 @@ def _after_repeat(seating: Seating, tag: int, after: int, base: float, opened: f
 
     It is linear in `opened`, so passing the chance of opening sums over the two cases.
     """
-    row, eaten, same = seating.restaurants[tag], serving(seating, tag, after), after == tag
+    row, eaten, same = seating.restaurants[tag], crp.serving(seating, tag, after), after == tag
     totals = row.customers + 1, row.tables + opened
     own = eaten.customers + same, eaten.tables + opened * same
     old, new, total = table_weights(row.concentration, row.discount, *totals, *own)
@@ -225,4 +191,4 @@ def _seat_repeat(seating: Seating, tag: int, after: int, base: float, u: float, 
     opening = _opening(seating, tag, base)
     if_opened = _after_repeat(seating, tag, after, base, 1.0)
     opened = u * _after_repeat(seating, tag, after, base, opening) < opening * if_opened
-    seat(seating, tag, tag, opened, v)
+    crp.seat(seating, tag, tag, opened, v)

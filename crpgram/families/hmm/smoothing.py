@@ -8,15 +8,13 @@ of the tag which may have the most words, and the other tags have less in propor
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 from numpy.random import Generator
 
 from crpgram.families.hmm.lexicon import Lexicon
 from crpgram.kit.compiled.jit import Records
-from crpgram.kit.crp.hyperparameters import STEPS, density, log_density, random_step
-from crpgram.kit.crp.priors import Hyperprior, Parameter
+from crpgram.kit.crp.hyperparameters import density, log_density, resample_positive
+from crpgram.kit.crp.priors import Parameter
 from crpgram.kit.crp.seating import Seating
 
 
@@ -30,29 +28,20 @@ def log_hyperprior(seating: Seating, prior: Parameter) -> float:
 
 
 def resample(seating: Seating, lexicon: Lexicon, prior: Parameter, rng: Generator) -> None:
-    """Random-walk Metropolis on log lambda. Given the seating, its conditional is
+    """Given the seating, the conditional of lambda is
 
     hyperprior * product over tags of alpha^tables Gamma(alpha) / Gamma(alpha + customers)
     """
     from scipy.special import gammaln
 
-    if not isinstance(prior, Hyperprior):
-        return
-    rows, proportions, hyperprior = _words(seating), _proportions(lexicon), density(prior)
+    rows, proportions = _words(seating), _proportions(lexicon)
 
-    def log_conditional(largest: float) -> float:
+    def log_seats(largest: float) -> float:
         alpha = largest * proportions
         seats = rows["tables"] * np.log(alpha) + gammaln(alpha) - gammaln(alpha + rows["customers"])
-        return log_density(hyperprior, largest) + seats.sum()
+        return seats.sum()
 
-    largest = rows["concentration"].max()
-    current = log_conditional(largest)
-    for _ in range(STEPS):
-        step = random_step(rng.random(), rng.random())
-        score = log_conditional(largest * math.exp(step))
-        if np.log(rng.random()) < score - current + step:
-            largest, current = largest * math.exp(step), score
-    share(seating, lexicon, largest)
+    share(seating, lexicon, resample_positive(rows["concentration"].max(), prior, log_seats, rng))
 
 
 def _words(seating: Seating) -> Records:

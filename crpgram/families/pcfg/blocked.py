@@ -1,13 +1,12 @@
 """Redrawing a sentence's whole tree (Johnson, Griffiths and Goldwater 2007).
 
-The tree's customers leave, last first. A tree is proposed from the PCFG q in which the restaurants
-stand still, and its customers are seated on trial, each given those before it. With W the product
-of a tree's predictive probabilities in that order, the new tree is accepted with probability
+A tree is proposed from the PCFG q in which the restaurants stand still. With W the product of a
+tree's predictive probabilities, each given those before it, it is accepted with probability
 
     min(1, [ W(new) / W(old) ] ^ (1 / T) * q(old) / q(new))
 
-That is the Metropolis-Hastings ratio of the tree and its seats together. A dish's weight in q is
-its chance at an old table to the power 1 / T, plus its chance at a new one to that power.
+A dish's weight in q is its chance at an old table to the power 1 / T, plus its chance at a new one
+to that power.
 """
 
 from __future__ import annotations
@@ -22,6 +21,7 @@ from crpgram.kit.charts.inside import RULE, Pcfg
 from crpgram.kit.compiled.jit import Records, kernel, leaf, routine
 from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.seating import Seating
+from crpgram.kit.crp.trials import DRAW, settle, try_seats, unseat, write
 
 
 class Trees(NamedTuple):
@@ -51,7 +51,7 @@ def base_prob(base: Base, restaurant: int, dish: int) -> float:
 
 @kernel
 def seat_trees(
-    seating: Seating, trees: Trees, base: Base, start: int, stop: int, rng: Generator
+    seating: Seating, start: int, stop: int, trees: Trees, base: Base, rng: Generator
 ) -> int:
     """Seat the first trees' customers. Returns early if it needs room."""
     for index in range(start, stop):
@@ -64,7 +64,7 @@ def seat_trees(
 
 @kernel
 def redraw_trees(
-    seating: Seating, trees: Trees, base: Base, power: float, start: int, stop: int, rng: Generator
+    seating: Seating, start: int, stop: int, trees: Trees, base: Base, power: float, rng: Generator
 ) -> tuple[int, int]:
     """Returns the sentence reached, and how many proposals were accepted."""
     count, accepted = base.categories, 0
@@ -76,75 +76,45 @@ def redraw_trees(
         rule.label, rule.left, rule.prob = count, category, 1.0
     for sentence in range(start, stop):
         begin, end = trees.bounds[sentence], trees.bounds[sentence + 1]
-        words, old = trees.tokens[begin:end], trees.customers[3 * begin : 3 * end]
-        if crp.unused_bins(seating) < 2 * len(old):
+        words, tree = trees.tokens[begin:end], trees.customers[3 * begin : 3 * end]
+        if crp.unused_bins(seating) < 2 * len(tree):
             return sentence, accepted
-        new, emissions = np.empty(len(old), CUSTOMER), np.empty((len(words), base.classes))
-        old_opened, new_opened = np.empty(len(old), np.bool_), np.empty(len(old), np.bool_)
-        log_old = _unseat(seating, trees.uses, base, old, old_opened, rng)
+        old, new = np.empty(len(tree), DRAW), np.empty(len(tree), DRAW)
+        proposal, emissions = np.empty(len(tree), CUSTOMER), np.empty((len(words), base.classes))
+        _list_draws(base, tree, old)
+        log_old = unseat(seating, old, rng)
+        _count_uses(trees.uses, tree, -1)
         _list_rules(seating, trees.uses, base, power, binary, first)
         _weigh_the_rest(seating, trees.uses, base, power, words, roots, to_class, emissions)
         grammar = Grammar(Pcfg(binary[: first[count]], first, unary, 2), roots, to_class)
         inside, log_total = fill_chart(grammar, emissions)
-        is_accepted = False
+        log_ratio = -np.inf
         if not np.isnan(log_total):
-            draw_tree(grammar, emissions, inside, words, new, rng)
-            gain = power * (_try(seating, base, new, new_opened, rng) - log_old)
-            gain += _log_proposal(seating, base, power, old)
-            gain -= _log_proposal(seating, base, power, new)
-            is_accepted = np.log(rng.random()) < gain
-        for index in range(len(old) if is_accepted else 0):
-            old[index], old_opened[index] = new[index], new_opened[index]
-        _seat(seating, trees.uses, old, old_opened, rng)
-        accepted += is_accepted
+            draw_tree(grammar, emissions, inside, words, proposal, rng)
+            _list_draws(base, proposal, new)
+            log_ratio = power * (try_seats(seating, new, rng) - log_old)
+            log_ratio += _log_proposal(seating, base, power, tree)
+            log_ratio -= _log_proposal(seating, base, power, proposal)
+        if settle(seating, old, new, log_ratio, rng.random(), rng):
+            accepted += 1
+            for index in range(len(tree)):
+                tree[index] = proposal[index]
+        _count_uses(trees.uses, tree, 1)
     return stop, accepted
 
 
 @routine
-def _unseat(
-    seating: Seating,
-    uses: np.ndarray,
-    base: Base,
-    tree: Records,
-    opened: np.ndarray,
-    rng: Generator,
-) -> float:
-    """Returns log W, and notes which of the customers had opened their tables."""
-    log_prob = 0.0
-    for index in range(len(tree) - 1, -1, -1):
+def _list_draws(base: Base, tree: Records, draws: Records) -> None:
+    for index in range(len(tree)):
         restaurant, dish = tree[index].restaurant, tree[index].dish
-        opened[index] = crp.remove(seating, restaurant, dish, rng.random())
-        log_prob += np.log(crp.prob(seating, restaurant, dish, base_prob(base, restaurant, dish)))
-        if restaurant < len(uses):
-            uses[restaurant, dish] -= 1
-    return log_prob
+        write(draws[index], restaurant, dish, np.log(base_prob(base, restaurant, dish)))
 
 
 @routine
-def _try(seating: Seating, base: Base, tree: Records, opened: np.ndarray, rng: Generator) -> float:
-    """Returns log W, and draws which of the customers open tables. The seating ends as it began."""
-    log_prob = 0.0
-    for index in range(len(tree)):
-        restaurant, dish = tree[index].restaurant, tree[index].dish
-        prob = crp.prob(seating, restaurant, dish, base_prob(base, restaurant, dish))
-        opened[index] = rng.random() * prob >= crp.cache_prob(seating, restaurant, dish)
-        crp.seat_on_trial(seating, restaurant, dish, opened[index])
-        log_prob += np.log(prob)
-    for index in range(len(tree) - 1, -1, -1):
-        crp.end_trial(seating, tree[index].restaurant, tree[index].dish, opened[index])
-    return log_prob
-
-
-@routine
-def _seat(
-    seating: Seating, uses: np.ndarray, tree: Records, opened: np.ndarray, rng: Generator
-) -> None:
-    """Which of a dish's tables a customer joins bears on no W, so that is drawn afresh."""
-    for index in range(len(tree)):
-        restaurant, dish = tree[index].restaurant, tree[index].dish
-        crp.seat(seating, restaurant, dish, opened[index], rng.random())
-        if restaurant < len(uses):
-            uses[restaurant, dish] += 1
+def _count_uses(uses: np.ndarray, tree: Records, change: int) -> None:
+    for customer in tree:
+        if customer.restaurant < len(uses):
+            uses[customer.restaurant, customer.dish] += change
 
 
 @routine

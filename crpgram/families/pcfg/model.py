@@ -1,9 +1,10 @@
-"""The part of the runner's protocol that `pcfg` plays."""
+"""The latent PCFG's part of the runner's protocol."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,10 +20,10 @@ from crpgram.families.pcfg.settings import PcfgSettings
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
-from crpgram.kit.compiled.arrays import carry_on, recast
-from crpgram.kit.crp import hyperparameters as hyper
+from crpgram.kit.compiled.arrays import recast
 from crpgram.kit.crp import seating as crp
-from crpgram.kit.crp.priors import Hyperprior
+from crpgram.kit.crp.groups import Group, Groups
+from crpgram.kit.crp.room import in_room
 from crpgram.kit.crp.sizes import log_table_sizes
 
 SPLITS = 30_000_000
@@ -37,13 +38,14 @@ class State:
     trees: Trees
     base: Base
     seating: crp.Seating
-    groups: list[hyper.Group]
     accepted: int = 0
     proposed: int = 0
 
 
 @dataclass(frozen=True)
 class LatentPcfg(PcfgSettings, Model[Data, State]):
+    """The fields are described in `models/pcfg.toml`."""
+
     kinds: ClassVar = ("text", "tagged", "treebank")
     meanings: ClassVar = Meanings(
         crp="a PCFG that reuses its rules, and learns how readily each class takes new words",
@@ -61,21 +63,17 @@ class LatentPcfg(PcfgSettings, Model[Data, State]):
 
     def init(self, data: Data, rng: Generator) -> State:
         state = self._unseated(data, first_trees(data, self, rng))
-        _with_room(
-            state,
-            lambda at, stop: seat_trees(state.seating, state.trees, state.base, at, stop, rng),
-            len(state.trees.customers),
-        )
+        customers = range(len(state.trees.customers))
+        in_room(state, 1, customers, seat_trees, state.trees, state.base, rng)
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
-        given, count = (state.trees, state.base, 1 / temperature), len(state.trees.bounds) - 1
-        (accepted,) = _with_room(
-            state, lambda at, stop: redraw_trees(state.seating, *given, at, stop, rng), count
-        )
-        state.accepted, state.proposed = state.accepted + accepted, state.proposed + count
-        for group in state.groups:
-            hyper.resample(state.seating, group, rng)
+        """The parameters need not wait: the search made the first trees, and the heat is slight."""
+        lengths, given = np.diff(state.trees.bounds), (state.trees, state.base, 1 / temperature)
+        room, count = 6 * int(lengths.max()), len(lengths)
+        state.accepted += in_room(state, room, range(count), redraw_trees, *given, rng)[0]
+        state.proposed += count
+        self._groups.resample(state.seating, rng, temperature=1.0)
 
     def log_joint(self, state: State) -> float:
         """Of the trees and the sizes of the tables."""
@@ -85,8 +83,7 @@ class LatentPcfg(PcfgSettings, Model[Data, State]):
         rules = zip(where[is_rule].tolist(), dishes[is_rule].tolist(), strict=True)
         total = (np.log([base_prob(base, *rule) for rule in rules]) * tables[is_rule]).sum()
         total += tables[~is_rule].sum() * np.log(base.of_word)
-        total += sum(hyper.log_hyperprior(seating, group) for group in state.groups)
-        return float(total + log_table_sizes(seating))
+        return float(total + self._groups.log_prior(seating) + log_table_sizes(seating))
 
     def sample(self, state: State) -> Plain:
         return {
@@ -118,14 +115,10 @@ class LatentPcfg(PcfgSettings, Model[Data, State]):
         checking.check_sample(self, data, sample)
 
     def statistics(self, state: State) -> Mapping[str, float]:
-        """The sampled parameters, with those of the words as means over the classes."""
-        found = {"rules": float(np.count_nonzero(state.trees.uses))}
-        rules, words = np.split(state.seating.restaurants, [self.categories + 1])
-        for name, cache, rows in (("rules", self.rules, rules), ("words", self.words, words)):
-            for parameter, value in vars(self.in_force(cache)).items():
-                if isinstance(value, Hyperprior):
-                    found[f"{name}.{parameter}"] = float(rows[parameter].mean())
-        return found
+        return {
+            "rules": float(np.count_nonzero(state.trees.uses)),
+            **self._groups.traced(state.seating),
+        }
 
     def acceptance(self, state: State) -> Mapping[str, tuple[int, int]]:
         return {"redraw tree": (state.accepted, state.proposed)}
@@ -134,25 +127,20 @@ class LatentPcfg(PcfgSettings, Model[Data, State]):
         """Chains are compared by their brackets alone."""
         return [own.unlabelled() if isinstance(own, BracketAnswer) else own for own in answers]
 
+    @cached_property
+    def _groups(self) -> Groups:
+        rules = range(self.categories + 1)
+        words = range(rules.stop, rules.stop + self.classes)
+        return Groups(
+            Group("rules", self.in_force(self.rules), rules, tied=True),
+            Group("words", self.in_force(self.words), words, tied=self.prior == "smoothed"),
+        )
+
     def _unseated(self, data: Data, customers: np.ndarray) -> State:
-        count, end = self.categories, self.categories + 1 + self.classes
+        count = self.categories
         uses = np.zeros((count, count**2 + self.classes), np.int32)
         rules = customers[customers["restaurant"] < count]
         np.add.at(uses, (rules["restaurant"], rules["dish"]), 1)
-        seating, step = crp.new_seating(end, 1.0), self.classes if self.prior == "smoothed" else 1
-        groups = [hyper.set_up_group(seating, 0, count + 1, self.in_force(self.rules))]
-        for first in range(count + 1, end, step):
-            groups.append(
-                hyper.set_up_group(seating, first, first + step, self.in_force(self.words))
-            )
+        trees = Trees(data.tokens, data.bounds, customers, uses)
         base = Base(count, self.classes, (1 - self.unknown_words) / len(data.types))
-        return State(Trees(data.tokens, data.bounds, customers, uses), base, seating, groups)
-
-
-def _with_room(state: State, work: Callable[[int, int], Any], stop: int) -> Any:
-    """Run a kernel that may stop to ask for the room to reseat one more tree."""
-
-    def make_room() -> None:
-        state.seating = crp.with_room(state.seating, 6 * int(np.diff(state.trees.bounds).max()))
-
-    return carry_on(lambda at: work(at, stop), make_room, 0, stop)
+        return State(trees, base, self._groups.new_seating())

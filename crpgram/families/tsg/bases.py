@@ -25,8 +25,6 @@ from crpgram.kit.crp.priors import Hyperprior
 from crpgram.kit.scoring.spelling import Spelling
 
 Children = Sequence[Label | str]
-BARE_WORD = 0.1
-"""In a rule that the treebank lacks, the chance that a child is a word rather than a label."""
 
 
 class Base(ABC):
@@ -150,7 +148,8 @@ class TreebankBase(Base):
             if isinstance(below, str):
                 words[below][self._tag_numbers[label]] = count
         self._totals = {label: counts.total() for label, counts in self._counts.items()}
-        self._lexicon = Lexicon(dict(words), len(self.tags), saved)
+        self._lexicon = Lexicon(dict(words), len(self.tags), settings.lexicon, saved)
+        self._bare_word = settings.bare_word
         self._log_lexical = np.array([self._log_shape(tag, ()) for tag in self.tags])
 
     def log_rule(self, rule: Rule) -> float:
@@ -192,9 +191,9 @@ class TreebankBase(Base):
         novel = -(len(symbols) + 1) * math.log(2)
         for child in symbols:
             novel += (
-                math.log(BARE_WORD)
+                math.log(self._bare_word)
                 if child.role == Role.SLOT
-                else math.log1p(-BARE_WORD) + self._log_label(child)
+                else math.log1p(-self._bare_word) + self._log_label(child)
             )
         return novel
 

@@ -19,19 +19,10 @@ from crpgram.families.tsg.inside import Chart, match, sum_derivations
 from crpgram.kit.compiled.interning import Interned, unused_numbers
 from crpgram.kit.compiled.jit import Records, kernel, leaf, record, routine
 from crpgram.kit.compiled.weights import log_add
-from crpgram.kit.crp.seating import (
-    Seating,
-    cache_prob,
-    chances,
-    end_trial,
-    new_table_prob,
-    remove,
-    seat,
-    seat_on_trial,
-    unused_bins,
-)
+from crpgram.kit.crp.seating import Seating, cache_prob, new_table_prob, unused_bins
+from crpgram.kit.crp.trials import DRAW, chance, settle, try_seats, unseat, write
 
-DRAFT = record(plan=np.int32, opened=np.bool_, was_opened=np.bool_, was_cut=np.bool_)
+DRAFT = record(plan=np.int32, was_cut=np.bool_)
 """Notes on one node of the tree. `plan` is the match that covers it, or GROWN."""
 
 GROWN = -1
@@ -56,87 +47,54 @@ def redraw_trees(
     Returns the next tree, how many proposals were accepted, and the sum of their log importance
     weights. `fresh` trees have no customers yet, and take what is proposed.
     """
-    drafts, accepted, log_importance = np.zeros(len(chart.cells), DRAFT), 0, 0.0
+    size, accepted, log_importance = len(chart.cells), 0, 0.0
+    drafts, old_room, new_room = np.empty(size, DRAFT), np.empty(size, DRAW), np.empty(size, DRAW)
     for tree in range(first, len(starts) - 1):
         root, end = starts[tree], starts[tree + 1]
-        full = min(unused_numbers(fragments), unused_bins(seating)) < room_needed(len(drafts))
+        full = min(unused_numbers(fragments), unused_bins(seating)) < room_needed(size)
         if full or not match(chart, fragments, nodes, root, end):
             return tree, accepted, log_importance
-        log_old = -np.inf
-        if not fresh:
-            log_old = power * _leave(seating, nodes[root:end], drafts, rng)
-            log_old -= _log_proposal(seating, nodes[root:end], power)
+        old = old_room[: 0 if fresh else _list_draws(nodes[root:end], old_room)]
+        log_old = power * unseat(seating, old, rng) - _log_proposal(seating, old, power)
         _freeze(seating, nodes[root:end], chart, power)
         log_total = sum_derivations(chart, nodes, labels, root, end, power)
         _propose(chart, nodes[root:end], labels, drafts, root, power, rng)
         for index in range(end - 1, root - 1, -1):
             refresh(fragments, nodes, labels, index)
-        log_new = power * _try_tables(seating, nodes[root:end], drafts, rng)
-        log_new -= _log_proposal(seating, nodes[root:end], power)
-        if accepts(log_new, log_old, rng.random()):
+        new = new_room[: _list_draws(nodes[root:end], new_room)]
+        log_new = power * try_seats(seating, new, rng) - _log_proposal(seating, new, power)
+        if settle(seating, old, new, np.inf if fresh else log_new - log_old, rng.random(), rng):
             accepted += 1
             log_importance += log_total + log_new
         else:
             for index in range(end - 1, root - 1, -1):
-                draft = drafts[index - root]
-                nodes[index].cut, draft.opened = draft.was_cut, draft.was_opened
+                nodes[index].cut = drafts[index - root].was_cut
                 refresh(fragments, nodes, labels, index)
-        for index in range(root, end):
-            node = nodes[index]
-            if node.cut:
-                seat(seating, node.label, node.fragment, drafts[index - root].opened, rng.random())
     return len(starts) - 1, accepted, log_importance
 
 
-@leaf
-def accepts(log_new: float, log_old: float, u: float) -> bool:
-    return u < np.exp(log_new - log_old)
-
-
 @routine
-def _leave(seating: Seating, tree: Records, drafts: Records, rng: Generator) -> float:
-    """Remove the tree's customers, last first. Returns the log probability of their fragments."""
-    total = 0.0
-    for index in range(len(tree) - 1, -1, -1):
-        node, draft = tree[index], drafts[index]
-        draft.was_cut = node.cut
-        if node.cut:
-            draft.was_opened = remove(seating, node.label, node.fragment, rng.random())
-            old, new, scale = chances(seating, node.label, node.fragment, node.log_base)
-            total += scale + np.log(old + new)
-    return total
-
-
-@routine
-def _try_tables(seating: Seating, tree: Records, drafts: Records, rng: Generator) -> float:
-    """Draw which fragments would open tables. Returns their log probability, and seats nobody."""
-    total = 0.0
-    for index in range(len(tree)):
-        node, draft = tree[index], drafts[index]
-        if node.cut:
-            old, new, scale = chances(seating, node.label, node.fragment, node.log_base)
-            total += scale + np.log(old + new)
-            draft.opened = rng.random() * (old + new) >= old
-            seat_on_trial(seating, node.label, node.fragment, draft.opened)
-    for index in range(len(tree) - 1, -1, -1):
-        node = tree[index]
-        if node.cut:
-            end_trial(seating, node.label, node.fragment, drafts[index].opened)
-    return total
-
-
-@routine
-def _log_proposal(seating: Seating, tree: Records, power: float) -> float:
-    """The log of Q's weight for the tree's derivation. It tempers cache and base apart."""
-    total = 0.0
+def _list_draws(tree: Records, draws: Records) -> int:
+    """Write a draw for each fragment, and return how many there are."""
+    count = 0
     for node in tree:
         if node.cut:
-            old, new, scale = chances(seating, node.label, node.fragment, node.log_base)
-            if power == 1.0:
-                total += scale + np.log(old + new)
-            else:
-                log_new = np.log(new_table_prob(seating, node.label)) + node.log_base
-                total += log_add(power * np.log(old), power * log_new)
+            write(draws[count], node.label, node.fragment, node.log_base)
+            count += 1
+    return count
+
+
+@routine
+def _log_proposal(seating: Seating, draws: Records, power: float) -> float:
+    """The log of Q's weight for a derivation. It tempers cache and base apart."""
+    total = 0.0
+    for draw in draws:
+        if power == 1.0:
+            total += chance(seating, draw)[1]
+        else:
+            log_old = np.log(cache_prob(seating, draw.chain[0], draw.dish))
+            log_new = np.log(new_table_prob(seating, draw.chain[0])) + draw.log_base
+            total += log_add(power * log_old, power * log_new)
     return total
 
 
@@ -166,6 +124,7 @@ def _propose(
     drafts[0].plan = chart.cells[0].first
     for index in range(len(tree)):
         node, cell, plan = tree[index], chart.cells[index], drafts[index].plan
+        drafts[index].was_cut = node.cut
         if plan == GROWN:
             log_stop = power * labels[node.label].log_stop + cell.log_site
             node.cut = rng.random() < np.exp(log_stop - cell.log_child)

@@ -13,24 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from crpgram.families.tsg.settings import LexiconSettings
 from crpgram.kit.compiled.ranges import holds, within
 from crpgram.kit.crp.counting import check_probabilities
 from crpgram.kit.scoring.spelling import Spelling
 
-ENDING = 3
-"""Letters of an ending in a signature."""
-RARE = 5
-"""Words with at most this count stand in for the words that were never seen."""
-SIGNATURE_SMOOTHING = 3
-"""How many words a signature needs to be trusted as much as the shorter one."""
-WORD_SMOOTHING = 0.3
-"""The count that each word spreads over the tags of words like it."""
-KINSHIP = 0.5
-"""The share of that count which follows the word's own tags, rather than its signature."""
-SAME_TAG = 0.2
-"""The weight of a tag's kinship with itself."""
-
 Signature = tuple[Any, ...]
+Counts = Mapping[str, Mapping[int, int]]
 
 
 class Lexicon:
@@ -39,11 +28,11 @@ class Lexicon:
     _rare: dict[Signature, Counter[int]]
 
     def __init__(
-        self, counts: Mapping[str, Mapping[int, int]], tags: int, saved: Any = None
+        self, counts: Counts, tags: int, settings: LexiconSettings, saved: Any = None
     ) -> None:
         """`saved` is what `dump` gave for the same counts."""
         self.counts, self.spelling = counts, Spelling(counts, _shape)
-        self._tags = tags
+        self._tags, self._settings = tags, settings
         self._guesses: dict[Signature, np.ndarray] = {}
         if saved is None:
             self._learn(counts)
@@ -62,10 +51,10 @@ class Lexicon:
         check_probabilities(self._kin, (self._tags, self._tags), "kinships")
         holds(self._totals.shape == (self._tags,) and np.all(self._totals > 0), "counts")
 
-    def _learn(self, counts: Mapping[str, Mapping[int, int]]) -> None:
+    def _learn(self, counts: Counts) -> None:
         self._rare = defaultdict(Counter)
         totals = {word: sum(row.values()) for word, row in counts.items()}
-        rare = max(RARE, min(totals.values()))
+        rare = max(self._settings.rare, min(totals.values()))
         for word, row in counts.items():
             if totals[word] <= rare:
                 for signature in self._signatures(word):
@@ -94,25 +83,24 @@ class Lexicon:
         tags, counts = list(self.counts[word]), list(self.counts[word].values())
         total = sum(counts)
         by_kinship = np.dot(counts, self._kin[tags]) / total
-        row = WORD_SMOOTHING * (
-            KINSHIP * by_kinship + (1 - KINSHIP) * self._guess(self._signature(word))
-        )
+        added, kinship = self._settings.word_smoothing, self._settings.kinship
+        row = added * (kinship * by_kinship + (1 - kinship) * self._guess(self._signature(word)))
         row[tags] += counts
-        return row * (total / (total + WORD_SMOOTHING))
+        return row * (total / (total + added))
 
     def _tag_kinship(self) -> np.ndarray:
         """For each tag, the other tags that its words also take."""
         shared = np.full((self._tags, self._tags), 1e-3) + np.eye(self._tags)
         for row in self.counts.values():
             shared[np.ix_(list(row), list(row))] += 1 / len(row)
-        shared[np.diag_indices(self._tags)] *= SAME_TAG
+        shared[np.diag_indices(self._tags)] *= self._settings.same_tag
         return shared / shared.sum(axis=1, keepdims=True)
 
     def _guess(self, signature: Signature) -> np.ndarray:
         """P(tag | signature), backed off to ever shorter signatures."""
         if signature not in self._guesses:
             shorter = self._guess(signature[:-1]) if signature else np.ones(self._tags) / self._tags
-            row = SIGNATURE_SMOOTHING * shorter
+            row = self._settings.signature_smoothing * shorter
             row[list(self._rare[signature])] += list(self._rare[signature].values())
             self._guesses[signature] = row / row.sum()
         return self._guesses[signature]
@@ -124,7 +112,7 @@ class Lexicon:
     def _signatures(self, word: str) -> list[Signature]:
         lower = self.counts.get(word.lower()) if word.lower() != word else None
         tag_in_lower_case = max(lower, key=lower.__getitem__) if lower else None
-        ending = word.lower()[::-1][:ENDING] if word[-1:].isalpha() else ""
+        ending = word.lower()[::-1][: self._settings.ending] if word[-1:].isalpha() else ""
         features = (_shape(word), tag_in_lower_case, *ending)
         return [features[:length] for length in range(len(features) + 1)]
 

@@ -1,9 +1,9 @@
-"""The tree substitution grammar as the runner sees it. `models/tsg.toml` describes the model."""
+"""The tree substitution grammar's part of the runner's protocol."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -18,11 +18,12 @@ from crpgram.families.tsg.exact import enumerate_samples, log_derivations
 from crpgram.families.tsg.grammar import Sample
 from crpgram.families.tsg.posterior import TreePosterior
 from crpgram.families.tsg.settings import BaseSettings, ParsingSettings, TreeSettings
-from crpgram.families.tsg.state import LEAST_STOP, Hyperparameters, State, log_hyperpriors
+from crpgram.families.tsg.state import LEAST_STOP, Hyperparameters, State
 from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.sampling import Sampling
-from crpgram.inference.settings import Settings, require
-from crpgram.kit.crp.hyperparameters import density
+from crpgram.inference.settings import Settings, require, require_probabilities
+from crpgram.kit.crp.groups import Group, Groups
+from crpgram.kit.crp.hyperparameters import density, log_hyperpriors
 from crpgram.kit.crp.priors import (
     Beta,
     Cache,
@@ -35,9 +36,6 @@ from crpgram.kit.crp.priors import (
 from crpgram.kit.crp.seating import gather_seating, log_seating
 from crpgram.runs.findings import StoresData
 
-FIRST_CUTS = 0.5
-"""The share of sites at which a new chain cuts. All or none would start it in a poorer mode."""
-
 
 def _settings_from_format_2(old: Settings) -> Settings:
     """Those runs cut a word's tag whenever they cut a phrase's label."""
@@ -46,8 +44,10 @@ def _settings_from_format_2(old: Settings) -> Settings:
 
 @dataclass(frozen=True)
 class TreeSubstitutionGrammar(Model[Data, State], StoresData):
-    kinds: ClassVar[tuple[str, ...]] = ("treebank",)
-    adjustable: ClassVar[tuple[str, ...]] = ("parsing",)
+    """The fields are described in `models/tsg.toml`."""
+
+    kinds: ClassVar = ("treebank",)
+    adjustable: ClassVar = ("parsing",)
     migrations: ClassVar = {
         1: Migration(state=gather_seating),
         2: Migration(settings=_settings_from_format_2),
@@ -60,6 +60,7 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
 
     prior: Prior
     sampler: Literal["blocked", "flip", "both"]
+    first_cuts: float
     cache: Cache
     base: BaseSettings
     trees: TreeSettings
@@ -68,6 +69,7 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
     def __post_init__(self) -> None:
         alpha = self.cache.concentration
         require(alpha != 0, "cache.concentration", "above 0 for a grammar", alpha)
+        require_probabilities(self, "first_cuts")
 
     def prepare(self, corpus: Treebank) -> Data:
         return Data.of(corpus, *self._grammar)
@@ -98,7 +100,7 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
 
     def init(self, data: Data, rng: Generator) -> State:
         state = State(data, self._starting_values(data))
-        state.start_from(rng.random(len(state.nodes)) < FIRST_CUTS, rng)
+        state.start_from(rng.random(len(state.nodes)) < self.first_cuts, rng)
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
@@ -106,15 +108,13 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
             state.redraw(rng, temperature)
         if self.sampler != "blocked":
             state.flip(rng, temperature)
-        self._resample(state, rng, temperature)
+        if temperature == 1.0 and any(isinstance(p, Hyperprior) for p in self._parameters):
+            self._resample(state, rng)
 
     def log_joint(self, state: State) -> float:
         """Of the trees, their derivations, the seating and the hyperparameters."""
-        total = (
-            state.data.log_roots
-            + log_seating(state.seating)
-            + log_orders(state.seating, state.nodes)
-        )
+        total = state.data.log_roots + log_seating(state.seating)
+        total += log_orders(state.seating, state.nodes)
         for parameter, values in zip(self._parameters, state.hyperparameters, strict=True):
             total += log_hyperpriors(density(parameter), values[state.data.is_site])
         return total
@@ -198,7 +198,7 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
                 "parallel tempering is not exact with a discount (cache.discount): "
                 "use the crp or fixed prior"
             )
-        return _Tempered(**{f.name: getattr(self, f.name) for f in fields(self)})  # type: ignore[return-value]
+        return self
 
     def log_tempered(self, state: State) -> float:
         """The derivations' probability, summed over seatings, is what a temperature flattens."""
@@ -222,22 +222,13 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
         values = map(starting_value, self._parameters, (np.inf, 1.0, 1.0))
         return Hyperparameters(*(np.full(len(data.labels), float(value)) for value in values))
 
-    def _resample(self, state: State, rng: Generator, temperature: float) -> None:
-        concentration, discount, stop = self._parameters
-        if self.sampler == "flip" and any(isinstance(p, Hyperprior) for p in self._parameters):
+    def _resample(self, state: State, rng: Generator) -> None:
+        if self.sampler == "flip":
             state.seat(rng, again=True)  # these moves read the tables, which flips seldom change
-        if isinstance(stop, Beta):
+        if isinstance(stop := self._parameters[2], Beta):
             state.resample_stop(stop.a, stop.b, rng)
-        if isinstance(concentration, Hyperprior) or isinstance(discount, Hyperprior):
-            state.resample_caches(density(concentration), density(discount), rng)
-
-
-class _Tempered(TreeSubstitutionGrammar):
-    """The moves on hyperparameters ignore the temperature, so only the cold replica makes them."""
-
-    def _resample(self, state: State, rng: Generator, temperature: float) -> None:
-        if temperature == 1.0:
-            super()._resample(state, rng, temperature)
+        sites = Group("", self.cache.under(self.prior), np.flatnonzero(state.data.is_site), False)
+        Groups(sites).resample(state.seating, rng, temperature=1.0)
 
 
 def _draw(parameter: Parameter, limit: float, count: int, rng: Generator) -> np.ndarray:

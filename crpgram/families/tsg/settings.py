@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from crpgram.inference.settings import require
+from crpgram.inference.settings import require, require_probabilities, require_whole
 from crpgram.kit.crp.priors import Beta, Hyperprior, Parameter
 
 
@@ -26,11 +26,31 @@ class TreeSettings:
 
 
 @dataclass(frozen=True)
+class LexiconSettings:
+    ending: int
+    rare: int
+    signature_smoothing: float
+    word_smoothing: float
+    kinship: float
+    same_tag: float
+
+    def __post_init__(self) -> None:
+        require_whole("ending", self.ending, 0, 20)
+        require_whole("rare", self.rare, 1)
+        require_probabilities(self, "kinship")
+        for name in ("signature_smoothing", "word_smoothing", "same_tag"):
+            value = getattr(self, name)
+            require(1e-6 <= value <= 1e6, name, "from 0.000001 to 1,000,000", value)
+
+
+@dataclass(frozen=True)
 class BaseSettings:
     kind: Literal["treebank", "backoff", "workbook"]
     stop: Parameter
     children: float
     novelty: float
+    bare_word: float
+    lexicon: LexiconSettings
 
     def __post_init__(self) -> None:
         stop = self.stop
@@ -38,6 +58,7 @@ class BaseSettings:
         require(valid, "stop", "above 0 and below 1, or beta(a, b)", str(stop))
         require(0 < self.children < math.inf, "children", "positive and finite", self.children)
         require(0 <= self.novelty < 1, "novelty", "at least 0 and below 1", self.novelty)
+        require(0 < self.bare_word < 1, "bare_word", "above 0 and below 1", self.bare_word)
 
 
 @dataclass(frozen=True)

@@ -17,16 +17,8 @@ from crpgram.families.tsg.inside import larger_chart, new_chart
 from crpgram.inference.model import Plain
 from crpgram.kit.compiled.arrays import carry_on
 from crpgram.kit.compiled.interning import unused_numbers
-from crpgram.kit.compiled.jit import Records, kernel
-from crpgram.kit.crp.hyperparameters import Density, Group, log_density, resample
-from crpgram.kit.crp.seating import (
-    Seating,
-    dump_seating,
-    new_seating,
-    restore_seating,
-    served,
-    with_room,
-)
+from crpgram.kit.compiled.jit import Records
+from crpgram.kit.crp.seating import dump_seating, new_seating, restore_seating, served, with_room
 
 LEAST_STOP = 1e-12
 """Keeps a sampled stop probability from rounding to 0 or 1."""
@@ -105,14 +97,6 @@ class State:
         set_stop(self.labels, self.stop)
         rescore(self.nodes, self.labels)
 
-    def resample_caches(self, concentration: Density, discount: Density, rng: Generator) -> None:
-        """Update each restaurant's own concentration and discount."""
-        bins = self.seating.bins[self.seating.bins["size"] > 1]
-        bins = bins[np.argsort(bins["restaurant"], kind="stable")]
-        bounds = np.searchsorted(bins["restaurant"], np.arange(len(self.labels) + 1))
-        seating = self.seating._replace(bins=bins)
-        _resample_each(seating, bounds, self.labels, concentration, discount, rng)
-
     def extra_tables(self) -> tuple[np.ndarray, np.ndarray]:
         """For each fragment with several tables, a node that eats it and the tables beyond one."""
         _, dishes, _, tables = served(self.seating)
@@ -172,28 +156,3 @@ class State:
     def _count(self, move: str, accepted: int, proposed: int) -> None:
         before = self.moves.get(move, (0, 0))
         self.moves[move] = before[0] + accepted, before[1] + proposed
-
-
-@kernel
-def _resample_each(
-    seating: Seating,
-    bounds: np.ndarray,
-    labels: Records,
-    concentration: Density,
-    discount: Density,
-    rng: Generator,
-) -> None:
-    """The bins come sorted by restaurant, so that each update reads its own alone."""
-    for label in range(len(labels)):
-        if labels[label].is_site:
-            own = seating.bins[bounds[label] : bounds[label + 1]]
-            group = Group(label, label + 1, concentration, discount)
-            resample(Seating(seating.restaurants, seating.servings, own), group, rng)
-
-
-@kernel
-def log_hyperpriors(prior: Density, values: np.ndarray) -> float:
-    total = 0.0
-    for value in values:
-        total += log_density(prior, value)
-    return total

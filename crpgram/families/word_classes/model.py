@@ -1,10 +1,11 @@
-"""The part of the runner's protocol that `word-classes` plays."""
+"""The class model's part of the runner's protocol."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,10 +22,11 @@ from crpgram.families.word_classes.transitions import first_restaurant, reseat
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
-from crpgram.kit.compiled.arrays import carry_on
-from crpgram.kit.crp import hyperparameters as hyper
 from crpgram.kit.crp import seating as crp
+from crpgram.kit.crp.groups import Group, Groups
+from crpgram.kit.crp.hyperparameters import density, log_density, resample_positive
 from crpgram.kit.crp.priors import Hyperprior, starting_value
+from crpgram.kit.crp.room import in_room
 from crpgram.kit.crp.sizes import log_table_sizes
 from crpgram.kit.scoring.taggings import relabelled
 from crpgram.kit.scoring.tags import sentences
@@ -41,11 +43,10 @@ RESEATING = 0.25
 class State:
     text: Text
     classes: Classes
-    transitions: crp.Seating
+    seating: crp.Seating
+    """Of the transitions."""
     emissions: crp.Seating
     """A restaurant for each class, with a table for each of its words."""
-    levels: list[hyper.Group]
-    of_words: list[hyper.Group]
     added: float
     accepted: int = 0
     proposed: int = 0
@@ -53,6 +54,8 @@ class State:
 
 @dataclass(frozen=True)
 class WordClasses(ClassSettings, Model[Data, State]):
+    """The fields are described in `models/word-classes.toml`."""
+
     kinds: ClassVar = ("text", "tagged", "treebank")
     meanings: ClassVar = Meanings(
         crp="a class model that backs off, and learns how readily each class takes new words",
@@ -85,35 +88,34 @@ class WordClasses(ClassSettings, Model[Data, State]):
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
-        text, weights = state.text, self._weights(state, temperature)
-        rest = state.emissions, text, state.classes, weights
-        accepted, proposed = _with_room(
-            state,
-            2 * self.order**2 * int(text.words["tokens"][0]),
-            lambda at: moves.redraw_words(state.transitions, *rest, at, len(text.words), rng),
-            range(len(text.words)),
-        )
+        """The parameters do not wait: how readily a class takes new words helps to form it."""
+        words, weights = state.text.words, self._weights(state, temperature)
+        room = 2 * self.order**2 * int(words["tokens"][0])
+        given = state.emissions, state.text, state.classes, weights, rng
+        accepted, proposed = in_room(state, room, range(len(words)), moves.redraw_words, *given)
         state.accepted, state.proposed = state.accepted + accepted, state.proposed + proposed
         if rng.random() < RESEATING:
             self._reseat(state, True, rng)
-            self._resample_parameters(state, rng)
+            self._levels.resample(state.seating, rng, temperature=1.0)
+            self._of_words.resample(state.emissions, rng, temperature=1.0)
+            of_words = partial(log_smoothed_words, state.emissions.restaurants, words["tokens"])
+            state.added = resample_positive(state.added, self.added_to_words, of_words, rng)
 
     def log_joint(self, state: State) -> float:
-        text, transitions = state.text, state.transitions
-        total = log_table_sizes(transitions)
-        total -= transitions.restaurants["tables"][0] * math.log(self.tags + 1)
-        total += sum(hyper.log_hyperprior(transitions, level) for level in state.levels)
+        text, emissions = state.text, state.emissions
+        total = log_table_sizes(state.seating) + self._levels.log_prior(state.seating)
+        total -= state.seating.restaurants["tables"][0] * math.log(self.tags + 1)
         total += log_spellings(text, state.classes.spelt, self.spelling_concentrations(text))
-        if not self.caches_words:
-            return total + self._log_smoothed(state, state.added)
-        total += sum(hyper.log_hyperprior(state.emissions, group) for group in state.of_words)
-        return total + crp.log_seating(state.emissions)
+        if self.caches_words:
+            return total + self._of_words.log_prior(emissions) + crp.log_seating(emissions)
+        total += log_density(density(self.added_to_words), state.added)
+        return total + log_smoothed_words(emissions.restaurants, text.words["tokens"], state.added)
 
     def sample(self, state: State) -> Plain:
         return {
             "classes": state.classes.of_word[:-1].astype(np.int16),
-            "transitions": state.transitions.restaurants.copy(),
-            "served": [column.astype(np.int32) for column in crp.served(state.transitions)],
+            "transitions": state.seating.restaurants.copy(),
+            "served": [column.astype(np.int32) for column in crp.served(state.seating)],
             "emissions": state.emissions.restaurants.copy(),
             "added": state.added,
         }
@@ -124,7 +126,7 @@ class WordClasses(ClassSettings, Model[Data, State]):
     def dump(self, state: State) -> Plain:
         return {
             "classes": state.classes.of_word[:-1].copy(),
-            "transitions": crp.dump_seating(state.transitions),
+            "transitions": crp.dump_seating(state.seating),
             "emissions": crp.dump_seating(state.emissions),
             "added": state.added,
             "moves": [state.accepted, state.proposed],
@@ -132,7 +134,7 @@ class WordClasses(ClassSettings, Model[Data, State]):
 
     def restore(self, data: Data, saved: Plain) -> State:
         state = self._unseated(data.text, saved["classes"])
-        state.transitions = crp.restore_seating(saved["transitions"])
+        state.seating = crp.restore_seating(saved["transitions"])
         state.emissions = crp.restore_seating(saved["emissions"])
         state.added, (state.accepted, state.proposed) = saved["added"], saved["moves"]
         return state
@@ -144,22 +146,28 @@ class WordClasses(ClassSettings, Model[Data, State]):
         checking.check_sample(self, data.text, sample)
 
     def statistics(self, state: State) -> Mapping[str, float]:
-        """The sampled parameters of the top level, and those of the words as means over classes."""
         found = {"added": state.added} if isinstance(self.added_to_words, Hyperprior) else {}
-        for name, cache, rows in (
-            ("transitions", self.level(self.order), state.transitions.restaurants[-1:]),
-            ("words", self.words.under(self.prior), state.emissions.restaurants),
-        ):
-            for parameter, value in vars(cache).items():
-                if isinstance(value, Hyperprior):
-                    found[f"{name}.{parameter}"] = float(rows[parameter].mean())
-        return found
+        return found | self._levels.traced(state.seating) | self._of_words.traced(state.emissions)
 
     def acceptance(self, state: State) -> Mapping[str, tuple[int, int]]:
         return {"change class": (state.accepted, state.proposed)}
 
     def renamed(self, answers: Sequence[Answer], reference: Sequence[Answer]) -> Sequence[Answer]:
         return relabelled(answers, reference, always=True)
+
+    @cached_property
+    def _levels(self) -> Groups:
+        """Only the highest is traced."""
+        groups, size = [], self.tags + 1
+        for level in range(1, self.order + 1):
+            own = range(first_restaurant(level, size), first_restaurant(level + 1, size))
+            name = "transitions" if level == self.order else ""
+            groups.append(Group(name, self.level(level), own, tied=True))
+        return Groups(*groups)
+
+    @cached_property
+    def _of_words(self) -> Groups:
+        return Groups(Group("words", self.words.under(self.prior), range(self.tags), tied=False))
 
     def _unseated(self, text: Text, of_word: np.ndarray) -> State:
         """A state in which the words have their tables, and the transitions have none yet."""
@@ -168,22 +176,14 @@ class WordClasses(ClassSettings, Model[Data, State]):
         path = of_word[text.tokens]
         bigrams = np.bincount(path[:-1] * size + path[1:], minlength=size**2).astype(np.int32)
         classes = Classes(of_word, bigrams.reshape(size, -1), count_spellings(text, of_word, count))
-        starts = [first_restaurant(level, size) for level in range(1, self.order + 2)]
-        transitions = crp.new_seating(starts[-1], 1.0)
-        levels = [
-            hyper.set_up_group(transitions, starts[level - 1], starts[level], self.level(level))
-            for level in range(1, self.order + 1)
-        ]
-        emissions = crp.new_seating(count, 1.0, room=len(text.words))
+        emissions = crp.with_room(self._of_words.new_seating(), len(text.words))
         moves.open_tables(emissions, text, classes)
-        cache = self.words.under(self.prior)
-        of_words = [hyper.set_up_group(emissions, tag, tag + 1, cache) for tag in range(count)]
         added = starting_value(self.added_to_words)
-        return State(text, classes, transitions, emissions, levels, of_words, added)
+        return State(text, classes, self._levels.new_seating(), emissions, added)
 
     def _weights(self, state: State, temperature: float) -> Weights:
         """The proposal's pseudo-count is about what the top level leaves for an unseen class."""
-        top, size, text = state.transitions.restaurants[-1], self.tags + 1, state.text
+        top, size, text = state.seating.restaurants[-1], self.tags + 1, state.text
         of_cell = of_row = np.zeros(len(text.tokens))
         if self.prior != "fixed":
             total = max(top["concentration"] + top["discount"] * size / 2, 0.1)
@@ -193,37 +193,6 @@ class WordClasses(ClassSettings, Model[Data, State]):
         return Weights(self.order, 1 / temperature, state.added, spelling, of_cell, of_row)
 
     def _reseat(self, state: State, are_seated: bool, rng: Generator) -> None:
-        stop, given = len(state.text.tokens), (state.text.tokens, state.classes, self.order)
-        _with_room(
-            state,
-            2 * self.order,
-            lambda at: reseat(state.transitions, *given, are_seated, at, stop, rng),
-            range(1, stop),
-        )
-
-    def _resample_parameters(self, state: State, rng: Generator) -> None:
-        for level in state.levels:
-            hyper.resample(state.transitions, level, rng)
-        for group in state.of_words:
-            hyper.resample(state.emissions, group, rng)
-        if not isinstance(self.added_to_words, Hyperprior):
-            return
-        current = self._log_smoothed(state, state.added)
-        for _ in range(hyper.STEPS):  # random-walk Metropolis on log lambda
-            step = hyper.random_step(rng.random(), rng.random())
-            score = self._log_smoothed(state, state.added * math.exp(step))
-            if np.log(rng.random()) < score - current + step:
-                state.added, current = state.added * math.exp(step), score
-
-    def _log_smoothed(self, state: State, added: float) -> float:
-        words = log_smoothed_words(state.emissions.restaurants, state.text.words["tokens"], added)
-        return words + hyper.log_density(hyper.density(self.added_to_words), added)
-
-
-def _with_room(state: State, room: int, work: Callable[[int], Any], span: range) -> Any:
-    """Run a kernel that may stop to ask for that much room among the transitions."""
-
-    def make_room() -> None:
-        state.transitions = crp.with_room(state.transitions, room)
-
-    return carry_on(work, make_room, span.start, span.stop)
+        tokens = state.text.tokens
+        given = tokens, state.classes, self.order, are_seated, rng
+        in_room(state, 2 * self.order, range(1, len(tokens)), reseat, *given)

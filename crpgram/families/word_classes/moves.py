@@ -5,14 +5,10 @@ A class k is proposed in proportion to
     [ words(k) * spelling(k) * bigrams(k) ] ^ (1 / T)
 
 The first two factors are exact. The third stands in for the transitions: it is their probability
-under add-lambda bigrams, which needs no seating. If k is another class than the old one j, the
-word's transitions leave their restaurants, last first, and are then seated on trial under k, each
-given those before it. With W the product of their predictive probabilities, the move is accepted
-with probability
+under add-lambda bigrams, which needs no seating. With W the product of the word's transitions'
+predictive probabilities, each given those before it, a move from j to k is accepted with chance
 
     min(1, [ W(k) / bigrams(k) * bigrams(j) / W(j) ] ^ (1 / T))
-
-That is the Metropolis-Hastings ratio of the classes and the seats together.
 """
 
 from __future__ import annotations
@@ -23,14 +19,14 @@ import numpy as np
 from numpy.random import Generator
 
 from crpgram.families.word_classes.state import ANY_WORD, Classes, Text, Weights
-from crpgram.families.word_classes.transitions import choose_tables, seat, transition_at, unseat
-from crpgram.kit.compiled.jit import Record, kernel, leaf, routine
+from crpgram.families.word_classes.transitions import write_transition
+from crpgram.kit.compiled.jit import Record, Records, kernel, leaf, routine
 from crpgram.kit.compiled.weights import draw
 from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.seating import Seating
+from crpgram.kit.crp.trials import DRAW, settle, try_seats, unseat
 
 BEFORE, AFTER = 0, 1
-OLD, NEW = 0, 1
 FEW = 8
 """A product of this many factors is quicker than two log gammas."""
 
@@ -38,22 +34,20 @@ FEW = 8
 @kernel
 def redraw_words(
     transitions: Seating,
+    start: int,
+    stop: int,
     emissions: Seating,
     text: Text,
     classes: Classes,
     weights: Weights,
-    start: int,
-    stop: int,
     rng: Generator,
 ) -> tuple[int, int, int]:
     """Returns the word reached, and how many changes of class were accepted and proposed."""
     count, accepted, proposed = len(classes.bigrams) - 1, 0, 0
-    neighbours, bigrams, scores = (
-        np.empty((2, count + 1), np.int64),
-        np.empty(count),
-        np.empty(count),
-    )
-    joined = np.empty((2, weights.order * text.words[0].tokens), np.int8)  # word 0 is commonest
+    neighbours = np.empty((2, count + 1), np.int64)
+    bigrams, scores = np.empty(count), np.empty(count)
+    most = weights.order * text.words[0].tokens  # word 0 is the commonest
+    old_room, new_room = np.empty(most, DRAW), np.empty(most, DRAW)
     for word in range(start, stop):
         own, old = text.words[word], classes.of_word[word]
         if crp.unused_bins(transitions) < 2 * weights.order * (own.last - own.first):
@@ -64,10 +58,16 @@ def redraw_words(
         _score_classes(emissions, text, classes, weights, word, bigrams, scores)
         new = draw(scores, rng.random())
         if new != old:
-            needed = np.log(rng.random()) / weights.power + bigrams[new] - bigrams[old]
-            accepted += _try(
-                transitions, text, classes, weights.order, word, new, needed, joined, rng
-            )
+            u, size = rng.random(), own.last - own.first
+            before, after = old_room[:size], new_room[:size]
+            _list_draws(text, classes, weights.order, word, before)
+            classes.of_word[word] = new
+            _list_draws(text, classes, weights.order, word, after)
+            gain = bigrams[old] - unseat(transitions, before, rng)
+            gain += try_seats(transitions, after, rng) - bigrams[new]
+            is_accepted = settle(transitions, before, after, weights.power * gain, u, rng)
+            classes.of_word[word] = new if is_accepted else old
+            accepted += is_accepted
             proposed += 1
         _tally(emissions, text, classes, word, neighbours, repeats, 1)
     return stop, accepted, proposed
@@ -81,45 +81,10 @@ def open_tables(emissions: Seating, text: Text, classes: Classes) -> None:
 
 
 @routine
-def _try(
-    seating: Seating,
-    text: Text,
-    classes: Classes,
-    order: int,
-    word: int,
-    new: int,
-    needed: float,
-    joined: np.ndarray,
-    rng: Generator,
-) -> bool:
-    """Give the word its new class if log W(new) - log W(old) is above `needed`.
-
-    Either way its transitions are seated again where they opened and joined tables. Which table
-    of a dish they join bears on no predictive probability, so that is drawn afresh.
-    """
-    first, count = text.words[word].first, text.words[word].last - text.words[word].first
-    old, size, gain = classes.of_word[word], len(classes.bigrams), 0.0
-    for index in range(count - 1, -1, -1):
-        transition = transition_at(text.tokens, classes, text.touched[first + index])
-        joined[OLD, index] = unseat(seating, transition, order, rng)
-        gain -= np.log(choose_tables(seating, transition, order, size, 0.0)[0])
-    classes.of_word[word] = new
-    for index in range(count):
-        transition = transition_at(text.tokens, classes, text.touched[first + index])
-        prob, joined[NEW, index] = choose_tables(seating, transition, order, size, rng.random())
-        gain += np.log(prob)
-        for level in range(max(joined[NEW, index], 1), order + 1):
-            crp.seat_on_trial(seating, transition[level], transition[0], level > joined[NEW, index])
-    for index in range(count - 1, -1, -1):
-        transition = transition_at(text.tokens, classes, text.touched[first + index])
-        for level in range(max(joined[NEW, index], 1), order + 1):
-            crp.end_trial(seating, transition[level], transition[0], level > joined[NEW, index])
-    is_accepted = gain > needed
-    classes.of_word[word] = new if is_accepted else old
-    for index in range(count):
-        transition = transition_at(text.tokens, classes, text.touched[first + index])
-        seat(seating, transition, order, joined[NEW if is_accepted else OLD, index], rng)
-    return is_accepted
+def _list_draws(text: Text, classes: Classes, order: int, word: int, draws: Records) -> None:
+    for index in range(len(draws)):
+        position = text.touched[text.words[word].first + index]
+        write_transition(draws[index], text.tokens, classes, order, position)
 
 
 @routine

@@ -8,15 +8,16 @@ serves a posterior of any width without tuning.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.kit.compiled.jit import kernel, leaf, routine
+from crpgram.kit.compiled.jit import Records, kernel, leaf, routine
 from crpgram.kit.crp.formulas import log_joinings, log_openings
-from crpgram.kit.crp.priors import Beta, Cache, Gamma, Normal, Parameter
+from crpgram.kit.crp.priors import Beta, Cache, Gamma, Hyperprior, Normal, Parameter
 from crpgram.kit.crp.seating import Seating
 
 STEPS = 4
@@ -63,29 +64,49 @@ def set_up_group(seating: Seating, start: int, stop: int, cache: Cache) -> Group
 @kernel
 def resample(seating: Seating, group: Group, rng: Generator) -> None:
     """Update whichever of the group's parameters have a hyperprior."""
-    if group.start == group.stop:
-        return
-    first = seating.restaurants[group.start]
-    alpha, discount = first.concentration, first.discount
-    if group.concentration.shape != Shape.FIXED:
-        current = _log_conditional(seating, group, alpha, discount)
-        for _ in range(STEPS):
-            proposed = alpha * np.exp(random_step(rng.random(), rng.random()))
-            score = _log_conditional(seating, group, proposed, discount)
-            if np.log(rng.random()) < score - current + np.log(proposed / alpha):
-                alpha, current = proposed, score
-    if group.discount.shape != Shape.FIXED:
-        current = _log_conditional(seating, group, alpha, discount)
-        current += _log_table_sizes(seating, group, discount)
-        for _ in range(STEPS):
-            proposed, log_jacobian = shift_odds(discount, random_step(rng.random(), rng.random()))
-            score = _log_conditional(seating, group, alpha, proposed)
-            score += _log_table_sizes(seating, group, proposed)
-            if np.log(rng.random()) < score - current + log_jacobian:
-                discount, current = proposed, score
-    for restaurant in range(group.start, group.stop):
-        row = seating.restaurants[restaurant]
-        row.concentration, row.discount = alpha, discount
+    if group.start < group.stop:
+        _update(seating.restaurants, seating.bins, group, rng)
+
+
+@kernel
+def resample_spans(
+    restaurants: Records,
+    spans: np.ndarray,
+    bins: Records,
+    bounds: np.ndarray,
+    concentration: Density,
+    discount: Density,
+    rng: Generator,
+) -> None:
+    """The same for many groups. Each reads only the bins within its `bounds`."""
+    for at in range(len(spans)):
+        group = Group(spans[at, 0], spans[at, 1], concentration, discount)
+        _update(restaurants, bins[bounds[at, 0] : bounds[at, 1]], group, rng)
+
+
+def resample_positive(
+    value: float, prior: Parameter, log_likelihood: Callable[[float], float], rng: Generator
+) -> float:
+    """The same move on any positive parameter, such as the lambda of add-lambda smoothing."""
+    if not isinstance(prior, Hyperprior):
+        return value
+    hyperprior = density(prior)
+    current = log_density(hyperprior, value) + log_likelihood(value)
+    for _ in range(STEPS):
+        step = random_step(rng.random(), rng.random())
+        proposed = value * math.exp(step)
+        score = log_density(hyperprior, proposed) + log_likelihood(proposed)
+        if np.log(rng.random()) < score - current + step:
+            value, current = proposed, score
+    return value
+
+
+@kernel
+def log_hyperpriors(prior: Density, values: np.ndarray) -> float:
+    total = 0.0
+    for value in values:
+        total += log_density(prior, value)
+    return total
 
 
 @kernel
@@ -128,17 +149,40 @@ def shift_odds(value: float, step: float) -> tuple[float, float]:
 
 
 @routine
-def _log_conditional(seating: Seating, group: Group, alpha: float, discount: float) -> float:
+def _update(restaurants: Records, bins: Records, group: Group, rng: Generator) -> None:
+    rows = restaurants[group.start : group.stop]
+    alpha, discount = rows[0].concentration, rows[0].discount
+    if group.concentration.shape != Shape.FIXED:
+        current = _log_conditional(rows, group, alpha, discount)
+        for _ in range(STEPS):
+            proposed = alpha * np.exp(random_step(rng.random(), rng.random()))
+            score = _log_conditional(rows, group, proposed, discount)
+            if np.log(rng.random()) < score - current + np.log(proposed / alpha):
+                alpha, current = proposed, score
+    if group.discount.shape != Shape.FIXED:
+        current = _log_conditional(rows, group, alpha, discount) + _log_sizes(bins, group, discount)
+        for _ in range(STEPS):
+            proposed, log_jacobian = shift_odds(discount, random_step(rng.random(), rng.random()))
+            score = _log_conditional(rows, group, alpha, proposed)
+            score += _log_sizes(bins, group, proposed)
+            if np.log(rng.random()) < score - current + log_jacobian:
+                discount, current = proposed, score
+    for row in rows:
+        row.concentration, row.discount = alpha, discount
+
+
+@routine
+def _log_conditional(rows: Records, group: Group, alpha: float, discount: float) -> float:
     total = log_density(group.concentration, alpha) + log_density(group.discount, discount)
-    for row in seating.restaurants[group.start : group.stop]:
+    for row in rows:
         total += log_openings(alpha, discount, row.customers, row.tables)
     return total
 
 
 @routine
-def _log_table_sizes(seating: Seating, group: Group, discount: float) -> float:
+def _log_sizes(bins: Records, group: Group, discount: float) -> float:
     total = 0.0
-    for tally in seating.bins:
+    for tally in bins:
         if tally.size > 1 and group.start <= tally.restaurant < group.stop:
             total += tally.tables * log_joinings(tally.size, discount)
     return total

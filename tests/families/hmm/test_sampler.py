@@ -149,6 +149,7 @@ def test_geweke_with_sampled_hyperparameters(prior, rng):
 
     def forward(rng):
         state = model._empty(lexicon)
+        state.seating = seating.with_room(state.seating, 32)
         room, tokens, tags = state.seating, [(-1, 0, 0)], [BOUNDARY]
         for group in (room.restaurants[:3], room.restaurants[3:4], room.restaurants[4:]):
             group["concentration"], group["discount"] = under.drawn_values(rng)

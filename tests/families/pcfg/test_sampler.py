@@ -13,6 +13,7 @@ from crpgram.corpus.kinds import Text
 from crpgram.families.pcfg.blocked import seat_trees
 from crpgram.families.pcfg.data import Data
 from crpgram.families.pcfg.grammar import CUSTOMER, fill_chart, make_grammar
+from crpgram.kit.crp.seating import with_room
 from tests.families.pcfg.oracle import CATEGORIES, CLASSES, SETTINGS, base, by_tables, rooted, shape
 from tests.thorough import thorough
 
@@ -96,7 +97,8 @@ def test_sweeps_keep_the_joint_distribution_with_sampled_concentrations(rng):
         state = model._unseated(data, np.array(draws, CUSTOMER))
         state.base = state.base._replace(of_word=0.5)  # this story has no unknown words
         state.seating.restaurants["concentration"] = alphas
-        assert seat_trees(state.seating, state.trees, state.base, 0, len(draws), rng) == len(draws)
+        state.seating = with_room(state.seating, 36)
+        assert seat_trees(state.seating, 0, len(draws), state.trees, state.base, rng) == len(draws)
         return state
 
     def step(state, rng):

@@ -79,7 +79,7 @@ def test_settings_out_of_range_are_refused_by_name(change):
 def test_the_lexicon_guesses_tags_from_endings_and_keeps_within_its_mass():
     verbs = {word: {0: 1} for word in ("laulaa", "ostaa", "ajaa", "soittaa")}
     nouns = {word: {1: 1} for word in ("talossa", "autossa", "koulussa", "kaupassa")}
-    lexicon = Lexicon(verbs | nouns, 2)
+    lexicon = Lexicon(verbs | nouns, 2, oracle.model().base.lexicon)
     assert lexicon.log_probs("rakastaa").argmax() == 0
     assert lexicon.log_probs("puistossa").argmax() == 1
     novel = ["".join(letters) for n in (1, 2, 3) for letters in product("asolu", repeat=n)]

@@ -134,7 +134,7 @@ def test_the_classes_and_tables_follow_the_exact_posterior(prior, order):
         of_tables[tables] += prob
     settings = SETTINGS | {"order": order}
     draws = [
-        (partition(state.classes.of_word[:3]), int(state.transitions.restaurants["tables"].sum()))
+        (partition(state.classes.of_word[:3]), int(state.seating.restaurants["tables"].sum()))
         for state in sample_states(TEXT, "word-classes", 5000, prior=prior, settings=settings)
     ]
     assert total_variation(of_classes, (tags for tags, _ in draws)) < 0.03
@@ -157,8 +157,8 @@ def test_the_log_joints_of_all_states_add_up_to_the_evidence(prior):
     model = catalog.make_model(catalog.choose("word-classes", SETTINGS | {"prior": prior})[1])
     found = defaultdict(dict)
     for state in sample_states(TEXT, "word-classes", 1500, prior=prior, settings=SETTINGS):
-        sizes = tuple(map(tuple, crp.served(state.transitions)))
-        bins = sorted(state.transitions.bins[["restaurant", "size", "tables"]].tolist())
+        sizes = tuple(map(tuple, crp.served(state.seating)))
+        bins = sorted(state.seating.bins[["restaurant", "size", "tables"]].tolist())
         key = sizes, tuple(row for row in bins if row[1])
         found[tuple(state.classes.of_word[:3].tolist())][key] = math.exp(model.log_joint(state))
     tags = max(found, key=lambda tags: sum(found[tags].values()))
@@ -218,12 +218,12 @@ def test_geweke(rng):
         shapes = np.array([[types[word][1]] for word in ranked], np.int32)
         text = make_text(numbered, 3, shapes, features)
         state = model._unseated(text, np.array([types[word][0] for word in ranked]))
-        state.transitions = crp.with_room(state.transitions, 64)
+        state.seating = crp.with_room(state.seating, 64)
         for room, tables in rooms.items():
             for dish, size in tables if isinstance(room, tuple) else ():
                 where = (0, 1, 4)[len(room)] + sum(t * 3**n for n, t in enumerate(room[::-1]))
-                open_table(state.transitions, where, dish, 0, size)
-        rows = state.transitions.restaurants
+                open_table(state.seating, where, dish, 0, size)
+        rows = state.seating.restaurants
         rows["concentration"], rows["discount"] = np.repeat(levels, (1, 3, 9), axis=0).T
         rows = state.emissions.restaurants
         rows["concentration"], rows["discount"] = np.transpose(of_words)
@@ -234,7 +234,7 @@ def test_geweke(rng):
         return state
 
     def statistics(state):
-        rows, classes = state.transitions.restaurants, state.classes
+        rows, classes = state.seating.restaurants, state.classes
         return {
             **model.statistics(state),
             "largest class": classes.spelt[0].max(),
@@ -242,7 +242,7 @@ def test_geweke(rng):
             "bigrams in use": np.count_nonzero(classes.bigrams),
             "tables": rows["tables"].sum(),
             "unigram tables": rows["tables"][0],
-            "largest table": state.transitions.bins["size"].max(),
+            "largest table": state.seating.bins["size"].max(),
         }
 
     scores = geweke(forward, step, statistics, rng, draws=700, steps=5)
