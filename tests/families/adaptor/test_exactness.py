@@ -1,16 +1,14 @@
 """The moves against enumeration, on strings where a derivation can reuse its own tables."""
 
 import math
-import types
 
-import numba
 import numpy as np
 import pytest
 
 from crpgram.checks import total_variation
 from crpgram.families.adaptor import model as adaptor
 from crpgram.families.adaptor import moves
-from crpgram.kit.compiled.jit import routine
+from tests.breaking import broken
 from tests.families.adaptor.oracle import Oracle, trace_of
 
 NESTED = Oracle(
@@ -138,16 +136,7 @@ def test_a_sampler_that_never_joins_its_own_tables_would_be_far_off():
 
 
 def test_a_ratio_that_forgets_the_derivations_own_customers_fails(rng, monkeypatch):
-    @routine
-    def rules_only(chart, grammar, length, events):
-        total = 0.0
-        for event in events:
-            if event.kind == 0:
-                total -= np.log(grammar.rules[event.choice].chance)
-        return total
-
-    names = vars(moves) | {"_log_against_chart": rules_only}
-    broken = types.FunctionType(moves.redraw_labels.py_func.__code__, names)
-    monkeypatch.setattr(moves, "redraw_labels", numba.njit(error_model="numpy")(broken))
+    wrong = broken(moves.redraw_labels, "(cached + new) / chart.inside[place]", "1.0")
+    monkeypatch.setattr(moves, "redraw_labels", wrong)
     traces, _ = chain(NESTED, ["aaa"], "redraw_lines", rng)
     assert excess(NESTED.posterior(["aaa"]), traces, rng) > 4

@@ -2,14 +2,16 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-import numba
 import numpy as np
 import pytest
 
 import crpgram
 from crpgram.checks import enumerate_story, geweke, sample_states, total_variation
+from crpgram.families.hmm import sampler
 from crpgram.inference.evidence import average
+from crpgram.kit.compiled.jit import kernel
 from crpgram.kit.crp import seating
+from tests.breaking import broken
 from tests.thorough import thorough
 
 TEXT = ["a a b a"]
@@ -66,11 +68,21 @@ def by_tagging(weights):
     return totals
 
 
+def distance(prior, sweeps):
+    states = sample_states(TEXT, "hmm", sweeps, prior=prior, settings=SETTINGS)
+    draws = ((tagging(s), int(s.seating.restaurants["tables"][:3].sum())) for s in states)
+    return total_variation(exact(prior), draws)
+
+
 @pytest.mark.parametrize("prior", PRIORS)
 def test_tags_and_tables_match_enumeration_when_a_tag_repeats_its_neighbours(prior):
-    states = sample_states(TEXT, "hmm", 30_000, prior=prior, settings=SETTINGS)
-    draws = ((tagging(s), int(s.seating.restaurants["tables"][:3].sum())) for s in states)
-    assert total_variation(exact(prior), draws) < 0.015
+    assert distance(prior, 30_000) < 0.015
+
+
+def test_a_conditional_that_forgets_the_tokens_own_first_customer_fails(monkeypatch):
+    wrong = broken(sampler.sweep_tokens, "== before:\n            leaving", "< 0: leaving")
+    monkeypatch.setattr(sampler, "sweep_tokens", wrong)
+    assert distance("crp", 5000) > 0.08
 
 
 @pytest.mark.parametrize("temper", ["joint", "likelihood"])
@@ -128,7 +140,7 @@ def test_the_evidence_integrates_over_a_hyperprior(rng):
     assert found.log_evidence == pytest.approx(math.log(expected), abs=4 * found.standard_error)
 
 
-@numba.njit
+@kernel
 def serve(room, restaurant, dishes, u, v):
     """Draw the next customer's dish, and seat them."""
     for dish in range(dishes):

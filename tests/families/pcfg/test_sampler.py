@@ -1,5 +1,6 @@
 """The sampler of `pcfg`, against enumeration and against the model's own story."""
 
+import functools
 import itertools
 import math
 from collections import Counter
@@ -10,10 +11,12 @@ import pytest
 from crpgram import catalog
 from crpgram.checks import geweke, sample_states, total_variation
 from crpgram.corpus.kinds import Text
+from crpgram.families.pcfg import model as pcfg
 from crpgram.families.pcfg.blocked import seat_trees
 from crpgram.families.pcfg.data import Data
 from crpgram.families.pcfg.grammar import CUSTOMER, fill_chart, make_grammar
 from crpgram.kit.crp.seating import with_room
+from tests.breaking import broken
 from tests.families.pcfg.oracle import CATEGORIES, CLASSES, SETTINGS, base, by_tables, rooted, shape
 from tests.thorough import thorough
 
@@ -26,24 +29,38 @@ def views(draws, tables):
     return (shape(draws), len(rules)), (len(set(draws)), tables)
 
 
-@pytest.mark.parametrize(
-    ("prior", "sweeps"),
-    [thorough("crp", 50_000), ("pitman-yor", 12_000), thorough("fixed", 12_000)],
-)
-def test_trees_and_tables_follow_the_exact_posterior(prior, sweeps):
+@functools.cache
+def posterior(prior):
     exact = Counter(), Counter()
     for first, second in itertools.product(*map(rooted, NUMBERED)):
         if first[0][1] == 0:  # the other half are these with the categories exchanged
             for tables, prob in by_tables(first + second, prior, 2).items():
                 for weights, view in zip(exact, views(first + second, tables), strict=True):
                     weights[view] += prob
+    return exact
+
+
+def distances(prior, sweeps):
     drawn = [
         views(state.trees.customers.tolist(), int(state.seating.restaurants["tables"].sum()))
         for state in sample_states(TEXT, "pcfg", sweeps, prior=prior, settings=SETTINGS)
     ]
-    assert total_variation(exact[0], (view for view, _ in drawn)) < 0.025
-    if prior != "fixed":
-        assert total_variation(exact[1], (view for _, view in drawn)) < 0.03
+    return map(total_variation, posterior(prior), zip(*drawn, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("prior", "sweeps"),
+    [thorough("crp", 50_000), ("pitman-yor", 12_000), thorough("fixed", 12_000)],
+)
+def test_trees_and_tables_follow_the_exact_posterior(prior, sweeps):
+    of_trees, of_tables = distances(prior, sweeps)
+    assert of_trees < 0.025 and (prior == "fixed" or of_tables < 0.03)
+
+
+def test_a_ratio_that_accepts_every_tree_fails(monkeypatch):
+    wrong = broken(pcfg.redraw_trees, "new, log_ratio,", "new, 0.0,")
+    monkeypatch.setattr(pcfg, "redraw_trees", wrong)
+    assert min(distances("pitman-yor", 3000)) > 0.1
 
 
 def test_the_chart_sums_over_every_tree(rng):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-import numba
 import numpy as np
 import pytest
 
@@ -10,6 +9,7 @@ from crpgram.checks import geweke
 from crpgram.corpus.kinds import Node, Treebank
 from crpgram.families.tsg.fragments import collect, number
 from crpgram.families.tsg.state import Hyperparameters, State
+from crpgram.kit.compiled.jit import kernel
 from crpgram.kit.crp.seating import seat, with_room
 from tests.families.tsg import oracle
 
@@ -56,7 +56,7 @@ def tell(rng, values):
     return Treebank((derive("S", None),)), cuts, opened
 
 
-@numba.njit
+@kernel
 def seat_as_told(seating, roots, opened, uniforms):
     for index in range(len(roots)):
         seat(seating, roots[index].label, roots[index].fragment, opened[index], uniforms[index])

@@ -7,7 +7,9 @@ import pytest
 
 from crpgram.checks import total_variation
 from crpgram.errors import InputError
+from crpgram.families.tsg import state as chain
 from crpgram.families.tsg.binarising import Label, Rule
+from tests.breaking import broken
 from tests.families.tsg import oracle
 
 PRIORS = ["crp", "pitman-yor", "fixed"]
@@ -47,6 +49,13 @@ def test_derivations_and_tables_follow_the_posterior(text, kind, prior, sampler,
     cuts, tables = draws(model, data, rng)
     assert total_variation(oracle.marginal(joint, 0), cuts) < 0.02
     assert total_variation(oracle.marginal(joint, 1), tables) < 0.02
+
+
+def test_a_ratio_that_accepts_every_derivation_fails(rng, monkeypatch):
+    monkeypatch.setattr(chain, "redraw_trees", broken(chain.redraw_trees, "log_new - log_old", "0"))
+    model, data, joint = problem(oracle.REPEATS, "treebank", sampler="blocked")
+    cuts, _ = draws(model, data, rng, 5000)
+    assert total_variation(oracle.marginal(joint, 0), cuts) > 0.08
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)

@@ -11,10 +11,12 @@ import crpgram
 from crpgram import catalog
 from crpgram.checks import geweke, sample_states, total_variation
 from crpgram.corpus.kinds import Text
+from crpgram.families.word_classes import moves as class_moves
 from crpgram.families.word_classes.data import make_text
 from crpgram.families.word_classes.state import FEATURE
 from crpgram.kit.compiled.jit import kernel
 from crpgram.kit.crp import seating as crp
+from tests.breaking import broken
 from tests.thorough import thorough
 
 TEXT = Text((("ab", "ab", "Cb"), ("Cb", "ab", "ad"), ("ab",)))
@@ -123,11 +125,7 @@ def partition(tags):
     return tuple(int(tag != tags[0]) for tag in tags)
 
 
-@pytest.mark.parametrize(
-    ("prior", "order"),
-    [thorough("pitman-yor", 2), ("pitman-yor", 3), ("crp", 2), ("smoothed", 3), ("fixed", 2)],
-)
-def test_the_classes_and_tables_follow_the_exact_posterior(prior, order):
+def distances(prior, order):
     of_classes, of_tables = Counter(), Counter()
     for (tags, tables), prob in exact(prior, order).items():
         of_classes[partition(tags)] += prob
@@ -137,9 +135,24 @@ def test_the_classes_and_tables_follow_the_exact_posterior(prior, order):
         (partition(state.classes.of_word[:3]), int(state.seating.restaurants["tables"].sum()))
         for state in sample_states(TEXT, "word-classes", 5000, prior=prior, settings=settings)
     ]
-    assert total_variation(of_classes, (tags for tags, _ in draws)) < 0.03
-    if None not in of_tables:
-        assert total_variation(of_tables, (tables for _, tables in draws)) < 0.05
+    classes, tables = zip(*draws, strict=True)
+    by_tables = 0 if None in of_tables else total_variation(of_tables, tables)
+    return total_variation(of_classes, classes), by_tables
+
+
+@pytest.mark.parametrize(
+    ("prior", "order"),
+    [thorough("pitman-yor", 2), ("pitman-yor", 3), ("crp", 2), ("smoothed", 3), ("fixed", 2)],
+)
+def test_the_classes_and_tables_follow_the_exact_posterior(prior, order):
+    of_classes, of_tables = distances(prior, order)
+    assert of_classes < 0.03 and of_tables < 0.05
+
+
+def test_a_ratio_that_forgets_the_proposal_fails(monkeypatch):
+    wrong = broken(class_moves.redraw_words, "* gain", "* (gain + bigrams[new] - bigrams[old])")
+    monkeypatch.setattr(class_moves, "redraw_words", wrong)
+    assert distances("crp", 2)[0] > 0.1
 
 
 def test_lambda_follows_its_exact_posterior():
