@@ -152,7 +152,7 @@ def test_the_classes_and_tables_follow_the_exact_posterior(prior, order):
 def test_a_ratio_that_forgets_the_proposal_fails(monkeypatch):
     wrong = broken(class_moves.redraw_words, "* gain", "* (gain + bigrams[new] - bigrams[old])")
     monkeypatch.setattr(class_moves, "redraw_words", wrong)
-    assert distances("crp", 2)[0] > 0.1
+    assert min(distances("pitman-yor", 3)) > 0.15
 
 
 def test_lambda_follows_its_exact_posterior():
