@@ -11,7 +11,7 @@ from crpgram.inference.model import Plain
 from crpgram.kit.compiled.interning import UNSEEN
 from crpgram.kit.compiled.ranges import holds, within
 from crpgram.kit.crp.checking import check_seating
-from crpgram.kit.crp.counting import check_customers, check_parameters, check_probabilities
+from crpgram.kit.crp.counting import check_parameters, check_probabilities
 
 
 def check_data(saved: Plain) -> None:
@@ -40,9 +40,13 @@ def check_links(data: Data) -> None:
     nodes = data.trees.nodes
     holds(len(data.label_numbers) == len(data.labels), "labels")
     holds(data.is_site[nodes["label"][data.trees.starts[:-1]]], "roots")
-    labels = np.r_[nodes["label"], NONE]
-    found = np.c_[nodes["label"], labels[nodes["left"]], labels[nodes["right"]]]
-    holds(found == _rule_labels(data)[nodes["rule"]], "trees")
+    found = _labels(nodes)
+    by_rule = _by_rule(data, found)
+    holds(by_rule[:, nodes["rule"]] == found, "trees")
+    named = [*data.labels, None]  # NONE picks the last
+    phrases = np.flatnonzero(by_rule[1] != NONE)
+    children = [(named[left], named[right]) for left, right in by_rule[1:, phrases].T.tolist()]
+    holds(children == [(*data.rules[rule][1], None)[:2] for rule in phrases.tolist()], "trees")
 
 
 def check_state(data: Data, saved: Plain) -> None:
@@ -52,13 +56,16 @@ def check_state(data: Data, saved: Plain) -> None:
     # No table of fragments grows this large, and its size bounds the memory that restoring takes.
     within(numbers, UNSEEN + 1, 8 * (len(nodes) + 2 * data.largest + 100), "fragments", len(nodes))
     parts = np.r_[np.where(cut, SITE, numbers), SITE]
-    triples = np.c_[nodes["rule"], parts[nodes["left"]], parts[nodes["right"]]]
-    by_number = np.full((numbers.max() + 1, 3), NONE)
-    by_number[numbers] = triples
-    holds(by_number[numbers] == triples, "fragments")
-    _check_distinct(by_number[by_number[:, 0] != NONE])
-    served = check_seating(saved["seating"], len(data.labels))
-    check_customers(served, nodes["label"][cut], numbers[cut])
+    example = np.full(numbers.max() + 1, NONE)  # a node of each fragment
+    example[numbers] = np.arange(len(nodes))
+    columns = nodes["rule"].copy(), parts.take(nodes["left"]), parts.take(nodes["right"])
+    alike, distinct = example.take(numbers), np.compress(example != NONE, example)
+    holds([np.array_equal(column.take(alike), column) for column in columns], "fragments")
+    _check_distinct(*(column.take(distinct) for column in columns))
+    where, dish, customers, _ = check_seating(saved["seating"], len(data.labels), len(example))
+    eaters = np.bincount(numbers.compress(cut), minlength=len(example))
+    holds((eaters[dish] == customers) & (len(dish) == np.count_nonzero(eaters)), "customers")
+    holds(where == nodes["label"][example[dish]], "dishes")
 
 
 def check_sample(data: Data, saved: Plain) -> None:
@@ -75,12 +82,13 @@ def check_average(data: Data, saved: Plain) -> None:
     parts, counts, weights, new, size = saved
     holds(parts.dtype.names == FRAGMENT.names and len(parts) > UNSEEN + 1, "fragments")
     within(parts["rule"], 0, len(data.rules), "rules", len(parts))
-    labels, is_real = _rule_labels(data)[parts["rule"]], np.arange(len(parts)) > UNSEEN
+    labels = _by_rule(data, _labels(data.trees.nodes))[:, parts["rule"]]
+    is_real = np.arange(len(parts)) > UNSEEN
     holds((parts["rule"] == 0) & (weights == 0) & (counts == 0) | is_real, "fragments")
     for column, side in enumerate((parts["left"], parts["right"]), 1):
         within(side, 0, np.where(is_real, np.arange(len(parts)), 1), "fragments")
-        holds((side == SITE) | is_real[side] & (labels[side, 0] == labels[:, column]), "fragments")
-    _check_distinct(np.c_[parts["rule"], parts["left"], parts["right"]][is_real])
+        holds((side == SITE) | is_real[side] & (labels[0][side] == labels[column]), "fragments")
+    _check_distinct(*(parts[name][is_real] for name in ("rule", "left", "right")))
     check_probabilities(weights, len(parts), "weights")
     check_probabilities(new, len(data.labels), "weights")
     holds(counts.shape == weights.shape and np.all(counts >= 0) and size >= 0, "counts")
@@ -98,11 +106,21 @@ def _check_stop(data: Data, stop: np.ndarray) -> None:
     holds(stop.shape == (len(data.labels),) and np.all((stop > 0) & (stop < 1)), "stops")
 
 
-def _check_distinct(triples: np.ndarray) -> None:
-    holds(np.diff(triples[np.lexsort(triples.T)], axis=0).any(axis=1), "fragments")
+def _check_distinct(rule: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """Equal fragments share their larger part, so only those that share one need sorting."""
+    larger = np.maximum(left, right)
+    rows = np.stack([left, right, rule]).compress(np.bincount(larger)[larger] > 1, axis=1)
+    holds(np.diff(rows.take(np.lexsort(rows), axis=1)).any(axis=0), "fragments")
 
 
-def _rule_labels(data: Data) -> np.ndarray:
-    """By rule, its label and those of its two children, or NONE."""
-    rows = ((label, *(() if isinstance(below, str) else below)) for label, below in data.rules)
-    return np.array([[*map(data.label_numbers.get, row), NONE, NONE][:3] for row in rows])
+def _labels(nodes: np.ndarray) -> np.ndarray:
+    """Three rows: the label of each node, and those of its two children or NONE."""
+    labels = np.r_[nodes["label"], NONE]
+    return np.stack([labels[:-1], labels.take(nodes["left"]), labels.take(nodes["right"])])
+
+
+def _by_rule(data: Data, labels: np.ndarray) -> np.ndarray:
+    """The `_labels` of one node of each rule."""
+    example = np.zeros(len(data.rules), int)
+    example[data.trees.nodes["rule"]] = np.arange(labels.shape[1])
+    return labels[:, example]

@@ -24,9 +24,9 @@ def check_seating(
     holds(restaurants in (None, len(rows)) and len(bins).bit_count() == 1, "seating")
     holds((rows["discount"] >= 0) & (rows["discount"] < 1), "discounts")
     holds(rows["concentration"] >= -rows["discount"], "concentrations")
-    taken = taken[taken["customers"] != 0]
-    taken = taken[np.argsort(taken["key"])]
-    restaurant, dish = np.divmod(taken["key"], 1 << DISH_BITS)
+    taken = taken.compress(taken["customers"] != 0)  # of records, far quicker than indexing
+    taken = taken.take(np.argsort(taken["key"]))
+    restaurant, dish = taken["key"] >> DISH_BITS, taken["key"] & ((1 << DISH_BITS) - 1)
     within(restaurant, 0, len(rows), "restaurants")
     within(dish, 0, np.broadcast_to(dishes, len(rows))[restaurant], "dishes")
     holds(np.diff(taken["key"]) > 0, "dishes")
@@ -45,11 +45,12 @@ def _tally(taken: np.ndarray, bins: np.ndarray, restaurant: np.ndarray) -> np.nd
     size, after = bins["size"], bins["size"][bins["next"]]
     holds(np.where(size == 0, after == 0, (size > after) & (bins["tables"] > 0)), "table sizes")
     holds(size[END] == 0 and bins["tables"][END] == np.sum(size == 0) - 1, "bins")
-    counts = np.zeros((2, len(taken)), np.int64)
+    customers, tables = counts = np.zeros((2, len(taken)), np.int64)
     owners, at = np.arange(len(taken)), taken["first_bin"]
     while len(owners):
-        here = bins[at]
+        here = bins.take(at)
         holds((here["size"] > 0) & (here["restaurant"] == restaurant[owners]), "bins")
-        counts[:, owners] += here["size"].astype(np.int64) * here["tables"], here["tables"]
+        customers[owners] += here["size"].astype(np.int64) * here["tables"]
+        tables[owners] += here["tables"]
         owners, at = owners[here["next"] != END], here["next"][here["next"] != END]
     return counts
