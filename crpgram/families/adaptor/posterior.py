@@ -12,7 +12,8 @@ import numpy as np
 
 from crpgram.corpus.decoding import words
 from crpgram.corpus.kinds import Node, Words
-from crpgram.corpus.trees import format_tree, to_nltk
+from crpgram.corpus.trees import to_nltk
+from crpgram.display.trees import Derivation
 from crpgram.errors import InputError, unknown
 from crpgram.families.adaptor.data import Data, encode_corpus
 from crpgram.families.adaptor.reading import Cuts, Reader, Reading
@@ -71,8 +72,8 @@ class AdaptorPosterior(Posterior):
         """A likely tree of the best segmentation, as an `nltk.Tree`."""
         return to_nltk(self._tree(words(text)))
 
-    def derivation(self, sentence: Words) -> str:
-        return format_tree(self._tree(sentence))
+    def derivation(self, sentence: Words) -> Derivation:
+        return [self._tree(sentence)]
 
     def lexicon(self, category: str) -> dict[str, float]:
         """An adapted category's yields, commonest first, with their mean numbers of customers."""

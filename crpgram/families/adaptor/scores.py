@@ -8,6 +8,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -31,10 +32,18 @@ def f_score(right: float, found: float, gold: float) -> float:
 def score(corpus: Text, found: Sequence[Words] | None, logs: np.ndarray) -> Evaluation:
     """Counts are pooled over the items. With nothing `found`, there is no gold, and no score."""
     if found is None:
-        blank = {f"{level}_f": math.nan for level in LEVELS[1:]}
-        return Evaluation("token_f", ItemScores(logs, logs * math.nan, np.ones(len(logs))), **blank)
-    analyses = corpus.analyses or [(item,) for item in corpus]
-    golds = list(map(_closest, found, analyses))
+        return Evaluation.by(partial(_unscored, logs), len(logs))
+    golds = list(map(_closest, found, corpus.analyses or [(item,) for item in corpus]))
+    return Evaluation.by(partial(_scored, list(zip(found, golds, strict=True)), logs), len(logs))
+
+
+def _unscored(logs: np.ndarray, rows: np.ndarray) -> Evaluation:
+    by_item = ItemScores(logs[rows], rows * math.nan, np.ones(len(rows)))
+    return Evaluation("token_f", by_item, **{f"{level}_f": math.nan for level in LEVELS[1:]})
+
+
+def _scored(cut: list[tuple[Words, Words]], logs: np.ndarray, rows: np.ndarray) -> Evaluation:
+    found, golds = zip(*(cut[row] for row in rows), strict=True)
     tokens = np.array(list(map(_tokens, found, golds)))
     inner = np.array(list(map(_boundaries, found, golds))).sum(axis=0)
     lexicons = set(itertools.chain(*found)), set(itertools.chain(*golds))
@@ -44,7 +53,7 @@ def score(corpus: Text, found: Sequence[Words] | None, logs: np.ndarray) -> Eval
         scores[f"{level}_f"] = f_score(right, given, gold)
         scores[f"{level}_precision"] = right / given if given else math.nan
         scores[f"{level}_recall"] = right / gold if gold else math.nan
-    by_item = ItemScores(logs, 2 * tokens[:, 0], tokens[:, 1] + tokens[:, 2])
+    by_item = ItemScores(logs[rows], 2 * tokens[:, 0], tokens[:, 1] + tokens[:, 2])
     return Evaluation("token_f", by_item, **scores)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from crpgram.corpus.decoding import normalise
 from crpgram.corpus.kinds import Corpus, Words
+from crpgram.display.tables import aligned
 from crpgram.errors import InputError, unknown
 from crpgram.families.hmm.endings import Endings
 from crpgram.families.hmm.estimate import Estimate, estimate
@@ -24,11 +25,11 @@ from crpgram.inference.model import Plain
 from crpgram.inference.posterior import Answer, Evaluation, Posterior, TrainingCheck
 from crpgram.inference.settings import require
 from crpgram.kit.scoring.spelling import Spelling
-from crpgram.kit.scoring.taggings import Taggings
+from crpgram.kit.scoring.taggings import Taggings, likeliest
 from crpgram.kit.scoring.tags import Pairs, evaluate_tags, sentences_to_score
 
 START, END = "<s>", "</s>"
-SHOWN_WORDS, SHOWN_TAGS = 6, 3
+SHOWN_WORDS = 6
 MOST_KEPT = 5_000_000
 """Transition probabilities. With more, each sample's are laid out anew for each sentence."""
 
@@ -88,9 +89,8 @@ class TaggerPosterior(Posterior):
                 logs[index] = log_prob if known.keys() >= set(words) else self._log_spelt(words)
                 found[index] = next(iter(taggings))
         unseen = np.array([word not in known for sentence in text for word in sentence.words])
-        return evaluate_tags(
-            text, found, logs, unseen, None if self._lexicon.named else self._pairs
-        )
+        in_training = None if self._lexicon.named else self._pairs
+        return evaluate_tags(text, found, logs, unseen, in_training)
 
     def check_training(self, corpus: Corpus[Any], seed: int) -> TrainingCheck:
         """Invented tags had no right answers to fit."""
@@ -102,11 +102,8 @@ class TaggerPosterior(Posterior):
             what, given = asked.groups()
             is_word = what in self._lexicon.words and what not in self._lexicon.tags
             return repr((self.emission if is_word else self.transition)(what, given))
-        width, rows = max(map(len, sentence)), self._read(sentence).marginals
-        lines = zip(
-            sentence, (_top(self._lexicon.tags, row, SHOWN_TAGS) for row in rows), strict=True
-        )
-        return "\n".join(f"{word:{width}}  {tags}" for word, tags in lines)
+        likely = (likeliest(self._lexicon.tags, row) for row in self._read(sentence).marginals)
+        return aligned(zip(sentence, likely, strict=True))
 
     def notes(self) -> list[str]:
         advice = "with no tags and no dictionary, --model word-classes finds better classes sooner"
@@ -138,9 +135,7 @@ class TaggerPosterior(Posterior):
         tags = np.unique(np.concatenate(paths), axis=0)
         padded = np.pad(tags, ((0, 0), (1, 1)), constant_values=len(self._lexicon.tags))
         moves = padded[:, :-1], padded[:, 1:]
-        scores = np.array([self._transitions(hmm)[1][moves] for hmm in range(len(logs))]).sum(
-            axis=2
-        )
+        scores = np.sum([self._transitions(hmm)[1][moves] for hmm in range(len(logs))], axis=2)
         scores += log_emissions[:, np.arange(len(words)), tags].sum(axis=2)
         scores = np.logaddexp.reduce(scores, axis=0) - log_total
         taggings = {
@@ -207,15 +202,20 @@ class TaggerPosterior(Posterior):
     def show(self) -> str:
         names, transitions = (*self._lexicon.tags, self._boundary(END)), self._mean_transitions[0]
         rows = [("tag", "tokens", "next tags", "commonest words")]
-        rows.append((self._boundary(START), "", _top(names, transitions[-1], SHOWN_TAGS), ""))
+        rows.append((self._boundary(START), "", likeliest(names, transitions[-1]), ""))
         by_tag = self._words_by_tag()
         tokens = [math.fsum(words.values()) for words in by_tag]
         for tag in sorted(range(len(by_tag)), key=lambda tag: -tokens[tag]):
-            following = _top(names, transitions[tag], SHOWN_TAGS)
             words = [word for word, count in by_tag[tag].items() if count >= 0.25][:SHOWN_WORDS]
-            rows.append((names[tag], f"{tokens[tag]:.0f}", following, " ".join(words)))
-        a, b, c = (max(len(row[column]) for row in rows) for column in range(3))
-        return "\n".join(f"{t:{a}}  {n:>{b}}  {m:{c}}  {w}".rstrip() for t, n, m, w in rows)
+            rows.append(
+                (
+                    names[tag],
+                    f"{tokens[tag]:6.0f}",
+                    likeliest(names, transitions[tag]),
+                    " ".join(words),
+                )
+            )
+        return aligned(rows)
 
     def _words_by_tag(self) -> list[dict[str, float]]:
         """Each tag's words with their mean numbers of tokens, commonest first."""
@@ -297,8 +297,3 @@ class TaggerPosterior(Posterior):
         pairs = zip(counts.word[chosen].tolist(), counts.tag[chosen].tolist(), strict=True)
         types, decoding = [(spellings[word], tag) for word, tag in pairs], self._decoding
         return Endings(types, len(self._lexicon.tags), decoding.suffix, decoding.smoothing)
-
-
-def _top(names: Sequence[str], probs: np.ndarray, most: int) -> str:
-    ranked = np.argsort(-probs, kind="stable")[:most]
-    return "  ".join(f"{names[at]} {probs[at]:.2f}" for at in ranked if probs[at] >= 0.005)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ import numpy as np
 from crpgram.corpus.formats.brackets import parse_trees
 from crpgram.corpus.kinds import Corpus, Node, Treebank, Words
 from crpgram.corpus.trees import clean, format_tree, from_nltk, has_words, leaves, to_nltk
+from crpgram.display.trees import Derivation
 from crpgram.errors import InputError
 from crpgram.families.pcfg import brackets, display
 from crpgram.families.pcfg.average import Average, Chart
@@ -29,10 +29,8 @@ from crpgram.inference.posterior import (
     clip,
     input_of,
 )
+from crpgram.kit.scoring.brackets import evaluate_brackets
 from crpgram.kit.scoring.spelling import Spelling
-
-SHORT = 20
-"""The longest sentence in the second set of scores, without its punctuation."""
 
 
 class Parse(NamedTuple):
@@ -91,9 +89,6 @@ class PcfgPosterior(Posterior):
         self._chains = sorted(chains, key=lambda own: -np.mean([s["log_joint"] for s in own]))
 
     def predict(self, inputs: Sequence[Words]) -> list[Answer]:
-        for words in inputs:
-            if len(words) > MOST_PARSED:
-                raise InputError(_too_long(words))
         return [self._answer(words, self._parse(words)) for words in inputs]
 
     def evaluate(self, test: Corpus[Any]) -> Evaluation:
@@ -101,34 +96,30 @@ class PcfgPosterior(Posterior):
         for index, words in enumerate(map(input_of, test)):
             if len(words) > MOST_PARSED:
                 raise test.error(index, _too_long(words))
-        is_trees = isinstance(test, Treebank)
-        items = clean(test)[0].items if isinstance(test, Treebank) else test.items
-        if not items:
-            raise InputError("there are no words to evaluate on", test.source)
-        kept = [index for index, item in enumerate(test) if not is_trees or has_words(item)]
-        logs, tallies = np.zeros(len(test)), defaultdict[str, Any](lambda: np.zeros(len(test), int))
-        for index, item in zip(kept, items, strict=True):
-            words, of_chains = input_of(item), None
-            if is_trees:
-                parse = self._parse(parsed := self._as_trained(words))
-                of_chains = parse.log_probs if parsed == words else None
-                for name, count in _tally(item, parsed, parse.splits).items():
-                    tallies[name][index] = count
-            logs[index] = self._log_likelihood(words, of_chains)
-        if not is_trees:
+        if not isinstance(test, Treebank):
+            logs = np.array([self._log_likelihood(input_of(item), None) for item in test])
             return Evaluation("f1", ItemScores(logs, logs * math.nan, np.ones(len(logs))))
-        return _scores(logs, tallies)
+        if not (tallies := list(map(self._tally, clean(test)[0]))):
+            raise InputError("there are no words to evaluate on", test.source)
+        return evaluate_brackets(tallies, list(map(has_words, test)), brackets.scores)
+
+    def _tally(self, gold: Node) -> dict[str, float]:
+        words = leaves(gold)
+        parse = self._parse(parsed := self._as_trained(words))
+        log_prob = self._log_likelihood(words, parse.log_probs if parsed == words else None)
+        return {"log_prob": log_prob, **brackets.tally(gold, parsed, parse.splits)}
 
     def check_training(self, corpus: Corpus[Any], seed: int) -> TrainingCheck:
         """Training reads no brackets, so there is nothing that it could have failed to fit."""
         return TrainingCheck()
 
-    def derivation(self, sentence: Words) -> str:
+    def derivation(self, sentence: Words) -> Derivation:
         """The tree, and the probability of each of its brackets."""
-        lines, parse = [self.predict([sentence])[0].best], self._parse(sentence)
-        for start, end in sorted(parse.splits, key=lambda span: (span[0], -span[1]))[1:]:
-            lines.append(f"  {parse.spans[start, end]:.2f}  {' '.join(sentence[start:end])}")
-        return "\n".join(lines)
+        parse = self._parse(sentence)
+        tree = self._labelled(sentence, parse)
+        spans = sorted(parse.splits, key=lambda span: (span[0], -span[1]))[1:]
+        lines = [f"  {parse.spans[a, b]:.2f}  {' '.join(sentence[a:b])}" for a, b in spans]
+        return [tree, "\n".join(lines)] if lines else [tree]
 
     def grammar(self) -> dict[str, Any]:
         """The rules of the likeliest chain. `size` counts a word of a class as a rule."""
@@ -185,6 +176,8 @@ class PcfgPosterior(Posterior):
         return np.array([self._data.numbers.get(word, len(self._data.types)) for word in words])
 
     def _parse(self, words: Words) -> Parse:
+        if len(words) > MOST_PARSED:
+            raise InputError(_too_long(words))
         numbers, logs, spans = self._numbered(words), [], np.zeros((len(words), len(words) + 1))
         for average in reversed(self._averages):
             chart = average.chart(numbers)
@@ -222,40 +215,3 @@ class PcfgPosterior(Posterior):
 
 def _too_long(words: Words) -> str:
     return f"'{clip(words)}' has {len(words)} words, over the limit of {MOST_PARSED} for parsing"
-
-
-def _tally(gold: Node, parsed: Words, splits: Splits) -> dict[str, int]:
-    is_counted = [not is_punctuation(word) for word in leaves(gold)]
-    wanted = brackets.scored(brackets.spans_of(gold), is_counted)
-    found = brackets.scored(splits, [not is_punctuation(word) for word in parsed])
-    baselines = brackets.branching(sum(is_counted))
-    return {
-        "length": sum(is_counted),
-        "wanted": len(wanted),
-        "found": len(found),
-        "matched": len(wanted & found),
-        **{name: len(wanted & spans) for name, spans in baselines.items()},
-    }
-
-
-def _scores(logs: np.ndarray, tallies: dict[str, np.ndarray]) -> Evaluation:
-    """Brackets are pooled over the sentences."""
-    length, wanted, found, matched = (tallies[n] for n in ("length", "wanted", "found", "matched"))
-    scores = Evaluation("f1", ItemScores(logs, 2 * matched, wanted + found))
-    scores |= {"precision": _ratio(matched, found), "recall": _ratio(matched, wanted)}
-    binary = np.maximum(length - 2, 0)
-    for suffix, chosen in (("", length >= 0), (f"_up_to_{SHORT}", length <= SHORT)):
-        scores[f"items{suffix}"] = int(chosen.sum())
-        scores[f"f1{suffix}"] = _ratio(2 * matched[chosen], (wanted + found)[chosen])
-        for name in brackets.branching(0):
-            right = 2 * tallies[name][chosen]
-            scores[f"{name}_f1{suffix}"] = _ratio(right, (wanted + binary)[chosen])
-    scores["convention"] = (
-        "unlabelled spans pooled over sentences, without punctuation, single words "
-        "or whole sentences"
-    )
-    return scores
-
-
-def _ratio(part: np.ndarray, whole: np.ndarray) -> float:
-    return float(part.sum() / (whole.sum() or 1))

@@ -7,10 +7,13 @@ from __future__ import annotations
 
 from collections import Counter
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from crpgram.corpus.kinds import Node
 from crpgram.corpus.trees import TRACE, category, is_tag, tagged_leaves
+from crpgram.kit.scoring.brackets import overlap, phrases, ratio
 
 PUNCTUATION = {",", ":", "``", "''", ".", TRACE}
 """Words with these tags in the gold tree take up no room."""
@@ -22,8 +25,8 @@ SHORT = 40
 
 class Tally(NamedTuple):
     matched: int
-    gold: int
-    predicted: int
+    wanted: int
+    found: int
     tags_right: int
     tags: int
 
@@ -39,18 +42,24 @@ def compare(gold: Node, predicted: Node) -> Tally:
 
 
 def _brackets(tree: Node, positions: list[int]) -> Counter[tuple[str, int, int]]:
-    brackets: Counter[tuple[str, int, int]] = Counter()
-    waiting: list[Node | str | tuple[str, int]] = [tree]
-    word = 0
-    while waiting:
-        entry = waiting.pop()
-        if isinstance(entry, str):
-            word += 1
-        elif isinstance(entry, Node):
-            label = category(entry.label)
-            if not is_tag(entry) and label not in UNCOUNTED:
-                waiting.append((SAME_AS.get(label, label), positions[word]))
-            waiting += reversed(entry.children)
-        elif entry[1] < positions[word]:
-            brackets[*entry, positions[word]] += 1
-    return brackets
+    return Counter(
+        (SAME_AS.get(label, label), positions[start], positions[end])
+        for node, start, end in phrases(tree)
+        if (label := category(node.label)) not in UNCOUNTED
+        and not is_tag(node)
+        and positions[start] < positions[end]
+    )
+
+
+def scores(table: np.ndarray) -> dict[str, Any]:
+    """From a record for each tree: its `Tally`, its `length`, and whether it `fell_back`."""
+    trees = table[table["length"] > 0]
+    short = trees[trees["length"] <= SHORT]
+    return {
+        "exact_match": float(np.mean(2 * trees["matched"] == trees["wanted"] + trees["found"])),
+        "tagging_accuracy": ratio(trees["tags_right"], trees["tags"]),
+        f"items_up_to_{SHORT}": len(short),
+        **overlap(short, f"_up_to_{SHORT}"),
+        "fallbacks": int(trees["fell_back"].sum()),
+        "empty_trees": len(table) - len(trees),
+    }

@@ -14,6 +14,7 @@ from crpgram.corpus.formats.brackets import parse_trees
 from crpgram.corpus.kinds import Treebank, Words
 from crpgram.corpus.reading import read
 from crpgram.corpus.trees import format_tree, has_words, is_tree, leaves, to_nltk
+from crpgram.display.trees import Derivation
 from crpgram.errors import InputError
 from crpgram.families.tsg import brackets, exporting
 from crpgram.families.tsg.data import Data
@@ -25,8 +26,9 @@ from crpgram.families.tsg.parser import Parse, Parser
 from crpgram.families.tsg.settings import ParsingSettings
 from crpgram.families.tsg.state import Hyperparameters, State
 from crpgram.inference.model import Plain
-from crpgram.inference.posterior import Answer, Evaluation, ItemScores, Posterior
+from crpgram.inference.posterior import Answer, Evaluation, Posterior
 from crpgram.inference.settings import require
+from crpgram.kit.scoring.brackets import evaluate_brackets
 from crpgram.runs.findings import StoresAverage
 
 SHOWN = 12
@@ -104,41 +106,27 @@ class TreePosterior(Posterior, StoresAverage):
 
     def evaluate(self, test: Treebank) -> Evaluation:
         """Bracket scores from raw words, for all sentences and for those of at most 40 words."""
-        gold, removed = self._data.clean(test)
-        parses = [self._parser.parse(leaves(tree)) for tree in gold]
-        trees = [
-            parse.tree._replace(label="") if parse.fallback else parse.tree for parse in parses
-        ]
-        tallies = np.array(list(map(brackets.compare, gold, trees)))
-        matched, wanted, found, tags_right, tags = tallies.T
-        short = np.array([len(leaves(tree)) <= brackets.SHORT for tree in gold])
-        logs = self._grammar.log_probs(self._data.encode(gold))
-        return Evaluation(
-            "f1",
-            ItemScores(*self._by_item(test, logs, 2 * matched, wanted + found)),
-            precision=_ratio(matched, found),
-            recall=_ratio(matched, wanted),
-            exact_match=float(np.mean(2 * matched == wanted + found)),
-            tagging_accuracy=_ratio(tags_right, tags),
-            items_up_to_40=int(short.sum()),
-            f1_up_to_40=_ratio(2 * matched[short], (wanted + found)[short]),
-            precision_up_to_40=_ratio(matched[short], found[short]),
-            recall_up_to_40=_ratio(matched[short], wanted[short]),
-            fallbacks=sum(bool(parse.fallback) for parse in parses),
-            empty_trees=removed["empty_trees"],
-        )
+        gold, tallies = self._data.clean(test)[0], []
+        for tree, log in zip(gold, self._grammar.log_probs(self._data.encode(gold)), strict=True):
+            parse = self._parser.parse(words := leaves(tree))
+            found = parse.tree._replace(label="") if parse.fallback else parse.tree
+            tally = {"log_prob": log, "length": len(words), "fell_back": bool(parse.fallback)}
+            tallies.append(tally | brackets.compare(tree, found)._asdict())
+        return evaluate_brackets(tallies, self._have_words(test), brackets.scores)
+
+    def derivation(self, sentence: Words) -> Derivation:
+        return [self._parser.parse(sentence).tree]
 
     def log_likelihoods(self, trees: Any) -> np.ndarray:
         """The log probability of each tree, without parsing. `trees` is anything `read` takes."""
         test = _treebank(trees)
-        logs = self._grammar.log_probs(self._data.encode(self._data.clean(test)[0]))
-        return self._by_item(test, logs)[0]
+        logs, encoded = np.zeros(len(test)), self._data.encode(self._data.clean(test)[0])
+        logs[self._have_words(test)] = self._grammar.log_probs(encoded)
+        return logs
 
-    def _by_item(self, test: Treebank, *columns: np.ndarray) -> np.ndarray:
-        """Columns of the cleaned trees, with zeros for each tree of traces that cleaning took."""
-        spread = np.zeros((len(columns), len(test)))
-        spread[:, [self._data.settings.keep_traces or has_words(tree) for tree in test]] = columns
-        return spread
+    def _have_words(self, test: Treebank) -> list[bool]:
+        """Cleaning takes away a tree of traces alone."""
+        return [self._data.settings.keep_traces or has_words(tree) for tree in test]
 
     # The workbook's questions. P(treebank) is `log_evidence`, or `crpgram.evidence`.
 
@@ -181,9 +169,8 @@ class TreePosterior(Posterior, StoresAverage):
         """How often the treebank's derivations use each fragment, on average. Most used first."""
         require(top is None or top >= 1, "top", "at least 1", top)
         counts = self._grammar.counts
-        ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         listed: Counter[str] = Counter()
-        for fragment in ranked[:top].tolist():
+        for fragment in _most_used(counts, top):
             listed[format_fragment(self._grammar.unfold(fragment))] += float(counts[fragment])  # type: ignore[assignment]
         return dict(listed)
 
@@ -226,13 +213,10 @@ class TreePosterior(Posterior, StoresAverage):
         is_large = (grammar.parts["left"] > 0) | (grammar.parts["right"] > 0)
         for title, chosen in (("one rule", ~is_large), ("several rules", is_large)):
             counts = grammar.counts * chosen
-            ranked = np.argsort(-counts, kind="stable")[: min(SHOWN, np.count_nonzero(counts))]
-            lines += ["", f"Most used fragments of {title}, with expected counts:"] * bool(
-                len(ranked)
-            )
-            lines += [
-                f"{counts[f]:9.2f}  {format_fragment(grammar.unfold(int(f)))}" for f in ranked
-            ]
+            ranked = _most_used(counts, SHOWN)
+            if ranked:
+                lines += ["", f"Most used fragments of {title}, with expected counts:"]
+            lines += [f"{counts[f]:9.2f}  {format_fragment(grammar.unfold(f))}" for f in ranked]
         return "\n".join(lines)
 
     def warnings(self) -> list[str]:
@@ -253,9 +237,9 @@ def _treebank(source: Any) -> Treebank:
     return corpus
 
 
+def _most_used(counts: np.ndarray, top: int | None) -> list[int]:
+    return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:top].tolist()
+
+
 def _check_beta(beta: float | None) -> None:
     require(beta is None or 0 < beta <= 1, "beta", "above 0 and at most 1", beta)
-
-
-def _ratio(part: np.ndarray, whole: np.ndarray) -> float:
-    return float(part.sum() / (whole.sum() or 1))

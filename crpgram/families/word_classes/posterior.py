@@ -11,16 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crpgram.corpus.kinds import Corpus, Words
+from crpgram.display.tables import aligned
 from crpgram.families.word_classes.data import Data, first_word
 from crpgram.families.word_classes.lattice import UNKNOWN, read_sentences
 from crpgram.families.word_classes.predictive import Predictive, UnknownWords, match_classes
 from crpgram.families.word_classes.settings import ClassSettings
 from crpgram.inference.model import Plain
 from crpgram.inference.posterior import Answer, Evaluation, Posterior, TrainingCheck
-from crpgram.kit.scoring.taggings import Taggings
+from crpgram.kit.scoring.taggings import Taggings, likeliest
 from crpgram.kit.scoring.tags import Pairs, evaluate_tags, sentences_to_score
 
-OUTPUTS, SHOWN_WORDS, SHOWN_CLASSES, LISTED_WORDS = 5, 10, 3, 100
+OUTPUTS, SHOWN_WORDS, LISTED_WORDS = 5, 10, 100
 BATCH = 500
 """Sentences that are read together."""
 MOST_KEPT = 20_000_000
@@ -78,13 +79,11 @@ class ClassPosterior(Posterior):
 
     def derivation(self, sentence: Words) -> str:
         """Each word's likely classes, and the commonest words of the likeliest."""
-        (reading,), width, lines = self._read([sentence]), max(map(len, sentence)), []
-        for word, shares in zip(sentence, reading.shares, strict=True):
-            ranked = np.argsort(-shares, kind="stable")[:SHOWN_CLASSES]
-            likely = [f"{self._names[k]} {shares[k]:.2f}" for k in ranked if shares[k] >= 0.005]
-            examples = " ".join(self._data.types[own] for own in self._members[ranked[0]][:5])
-            lines.append(f"{word:{width}}  {'  '.join(likely):30}  {examples}".rstrip())
-        return "\n".join(lines)
+        rows = []
+        for word, shares in zip(sentence, next(self._read([sentence])).shares, strict=True):
+            examples = " ".join(self._data.types[own] for own in self._members[shares.argmax()][:5])
+            rows.append((word, likeliest(self._names, shares).ljust(30), examples))
+        return aligned(rows)
 
     def grammar(self) -> dict[str, Any]:
         """A rule is a word, or a transition that some token uses."""
@@ -97,9 +96,8 @@ class ClassPosterior(Posterior):
             }
             for name, members in zip(self._names, self._members, strict=True)
         }
-        top = len(self._samples[0]["transitions"]) - (len(classes) + 1) ** (
-            self._settings.order - 1
-        )
+        contexts = (len(classes) + 1) ** (self._settings.order - 1)
+        top = len(self._samples[0]["transitions"]) - contexts
         used = np.mean([np.count_nonzero(sample["served"][0] >= top) for sample in self._samples])
         return {"size": float(len(types) + used), "classes": classes}
 
@@ -108,9 +106,8 @@ class ClassPosterior(Posterior):
         for name, own in self.grammar()["classes"].items():
             if own["types"]:
                 words = " ".join(list(own["words"])[:SHOWN_WORDS])
-                rows.append((name, str(own["tokens"]), str(own["types"]), words))
-        a, b, c = (max(len(row[column]) for row in rows) for column in range(3))
-        lines = [f"{name:{a}}  {n:>{b}}  {types:>{c}}  {words}" for name, n, types, words in rows]
+                rows.append((name, f"{own['tokens']:6}", f"{own['types']:5}", words))
+        lines = [aligned(rows)]
         if empty := len(self._names) + 1 - len(rows):
             lines.append(f"{empty} of the {len(self._names)} classes are no word's likeliest.")
         return "\n".join(lines)

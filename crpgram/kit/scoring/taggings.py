@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
+import numpy as np
+
 from crpgram.corpus.kinds import Words
 from crpgram.inference.posterior import Answer
 
@@ -25,6 +27,12 @@ class Taggings(Answer):
     def details(self, output: str) -> dict[str, Any]:
         """The tags as a list, since a word or a tag may itself hold a slash."""
         return {"tags": list(self.tags[output])} if output in self.tags else {}
+
+
+def likeliest(names: Sequence[str], probs: np.ndarray) -> str:
+    """Up to three tags with their probabilities, for people."""
+    ranked = np.argsort(-probs, kind="stable")[:3]
+    return "  ".join(f"{names[at]} {probs[at]:.2f}" for at in ranked if probs[at] >= 0.005)
 
 
 def relabelled(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,18 +72,27 @@ def evaluate_tags(
     if not any(sentence.tags for sentence in text):
         return Evaluation("accuracy", ItemScores(logs, logs * math.nan, np.ones(len(text))))
     truth, guesses = [tag for s in text for tag in s.tags], [tag for tags in found for tag in tags]
-    others: dict[str, Any] = {"tokens": len(truth), "unknown_tokens": int(unseen.sum())}
-    if in_training is None:
-        hits = np.array(truth) == np.array(guesses)
-    else:
-        hits, source = _many_to_one(text, found, in_training)
-        others |= {"many_to_one": float(hits.mean()), "mapped_by": source}
-        others |= v_measures(_Table(Counter(zip(guesses, truth, strict=True))).counts[:-1])
-    if unseen.any():
-        others["unknown_accuracy"] = float(hits[unseen].mean())
-    lengths = np.array([len(sentence.words) for sentence in text])
-    right = np.bincount(np.repeat(np.arange(len(text)), lengths), hits, len(text))
-    return Evaluation("accuracy", ItemScores(logs, right, lengths), **others)
+    hits, mapped_by = np.array(truth) == np.array(guesses), ""
+    if in_training is not None:
+        hits, mapped_by = _many_to_one(text, found, in_training)
+    items = np.repeat(np.arange(len(text)), [len(sentence.words) for sentence in text])
+    columns: list[Any] = [items, truth, guesses, hits, unseen]
+    tokens = np.rec.fromarrays(columns, formats=None, names="item,tag,guess,hit,is_new")
+    return Evaluation.by(partial(_scores, tokens, logs, mapped_by), len(text))
+
+
+def _scores(tokens: np.ndarray, logs: np.ndarray, mapped_by: str, rows: np.ndarray) -> Evaluation:
+    """Of the sentences in `rows`. What a class stands for was settled on the whole test."""
+    own = tokens[np.isin(tokens["item"], rows)]
+    hits, is_new = own["hit"], own["is_new"]
+    others: dict[str, Any] = {"tokens": len(own), "unknown_tokens": int(is_new.sum())}
+    if mapped_by:
+        others |= {"many_to_one": float(hits.mean()), "mapped_by": mapped_by}
+        others |= v_measures(_Table(Counter(own[["guess", "tag"]].tolist())).counts[:-1])
+    if is_new.any():
+        others["unknown_accuracy"] = float(hits[is_new].mean())
+    right, lengths = (np.bincount(own["item"], each, len(logs))[rows] for each in (hits, None))
+    return Evaluation("accuracy", ItemScores(logs[rows], right, lengths), **others)
 
 
 class _Table:
