@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from crpgram.corpus.notices import warn
+from crpgram.corpus.notices import gathered, warn
 from crpgram.errors import InputError
 
 Entry = TypeVar("Entry")
@@ -66,6 +66,18 @@ def sound(
         else:
             if item is not None:
                 yield line, item
+
+
+def first_sound(read: Callable[[Entry], Item], attempts: Iterable[Entry]) -> Item:
+    """The first reading that is not refused. If all are, the first one's error stands."""
+    errors = []
+    for attempt in dict.fromkeys(attempts):
+        try:
+            with gathered():
+                return read(attempt)
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def listed(faults: Sequence[InputError], source: str) -> str:

@@ -6,21 +6,15 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
-from crpgram.corpus.broken import TooLongError, skipping
+from crpgram.corpus.broken import TooLongError, first_sound, skipping
 from crpgram.corpus.decoding import STANDARD_INPUT, numbered_lines, read_text, words
-from crpgram.corpus.formats.columns import (
-    INPUT_NAMES,
-    TEXT_NAMES,
-    Columns,
-    as_columns,
-    plain,
-    positions,
-)
+from crpgram.corpus.formats import columns as names
+from crpgram.corpus.formats.columns import Columns, as_columns
 from crpgram.corpus.formats.guessing import as_text, guess, is_marked_up, suffix_format
 from crpgram.corpus.formats.signs import ARROW, Sample, cells, first_lines
 from crpgram.corpus.formats.table import OF_ROWS, check_format, parse_as
 from crpgram.corpus.kinds import Corpus, Episodes, Instructions, Words
-from crpgram.corpus.notices import gathered, warn
+from crpgram.corpus.notices import warn
 from crpgram.errors import InputError
 
 _PENN = dict(zip("()[]{}", ("-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"), strict=True))
@@ -29,7 +23,6 @@ _JOINERS = "\xa0\u2007\u202f"
 _WORD = re.compile(rf"\S+(?:[{_JOINERS}]+\S+)*")
 _NO_OUTPUT = re.compile(r"^[ \t]*in ?:(?!.*\sout ?:).*", re.IGNORECASE | re.MULTILINE)
 _SEPARATOR = re.compile("[,;|]")
-_JSON_RECORD = re.compile(r'[\s\[]*[{\[]\s*"')
 
 
 def query_words(query: str | Iterable[str], known: Callable[[], Collection[str]]) -> Words:
@@ -81,14 +74,7 @@ def read_inputs(
     if format == "in-out":
         text = _NO_OUTPUT.sub(r"\g<0> OUT:", text)
     attempts = [chosen] if chosen else _likely_columns(text, format, trained)
-    errors = []
-    for attempt in attempts:
-        try:
-            with gathered():
-                return _inputs(text, source, format, attempt)
-        except InputError as error:
-            errors.append(error)
-    raise errors[0]
+    return first_sound(lambda attempt: _inputs(text, source, format, attempt), attempts)
 
 
 def _layout(text: str, source: str, trained: Corpus[Any], has_tags: bool, columns: Columns) -> str:
@@ -106,10 +92,8 @@ def _layout(text: str, source: str, trained: Corpus[Any], has_tags: bool, column
     if format == "csv":
         is_table = of_pairs and all(map(_SEPARATOR.search, lines))
         return format if is_table and not _holds(trained, _SEPARATOR) else "text"
-    if format in ("tagged", "trees"):
-        return format if has_tags and is_marked_up(text, format) else "text"
-    if format == "json":
-        return format if _JSON_RECORD.match(text) else "text"
+    if (format in ("tagged", "trees") and not has_tags) or not is_marked_up(text, format):
+        return "text"
     is_raw = of_pairs or trained.options.get("format") == "text"
     return "text" if is_raw and format in ("counts", "analyses") else format
 
@@ -126,9 +110,10 @@ def _likely_columns(text: str, format: str, trained: Corpus[Any]) -> list[Column
     then = tuple(trained.options.get("columns", ()))
     keys = re.findall(r'"([^"]+)"\s*:', text[:2000])
     top = keys if format.startswith("json") else cells(first_lines(text, 1)[0])
-    named = [(cell,) for cell in top if plain(cell) in INPUT_NAMES | TEXT_NAMES][:1]
-    lone = [] if positions(then) else [then[:1]]
-    return list(dict.fromkeys([then, (), *lone, *named]))
+    known = names.INPUT_NAMES | names.TEXT_NAMES
+    named = [(cell,) for cell in top if names.plain(cell) in known][:1]
+    lone = [] if names.positions(then) else [then[:1]]
+    return [then, (), *lone, *named]
 
 
 def _inputs(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import difflib
 import hashlib
 import os
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -13,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from crpgram.bundled import bundled
-from crpgram.corpus import parts, scan
-from crpgram.corpus.broken import skipping, warn_of_skipped
-from crpgram.corpus.decoding import STANDARD_INPUT, collector_paused, decode, read_text
+from crpgram.corpus import installed, parts, scan
+from crpgram.corpus.broken import first_sound, skipping, warn_of_skipped
+from crpgram.corpus.decoding import STANDARD_INPUT, collector_paused, read_text
 from crpgram.corpus.folders import corpus_files, files_in, joined
 from crpgram.corpus.formats.columns import Columns, as_columns
-from crpgram.corpus.formats.guessing import parse, suffix_format
+from crpgram.corpus.formats.guessing import parse
 from crpgram.corpus.formats.pairs import parse_parallel
 from crpgram.corpus.formats.table import check_format
 from crpgram.corpus.kinds import Corpus, Instructions
@@ -28,19 +27,20 @@ from crpgram.corpus.objects import SOURCE, from_objects
 from crpgram.errors import InputError
 
 _REMEMBERED = ("format", "columns", "encoding", "skip_broken")
-_NLTK_PREFIX = "nltk:"
-_NLTK_TREEBANKS = ("treebank", "ptb")
 
 
 @dataclass(frozen=True)
 class _Options:
-    format: str | None
-    columns: Columns
-    encoding: str | None
-    skip_broken: bool
-    split: str | None
+    format: str | None = None
+    columns: Columns = ()
+    encoding: str | None = None
+    skip_broken: bool = False
+    split: str | None = None
     piped: dict[str, str] = field(default_factory=dict, compare=False)
     """What came from standard input or a pipe, which cannot be read again."""
+
+    def __post_init__(self) -> None:
+        check_format(self.format)
 
     def text(self, path: str | os.PathLike[str]) -> str:
         name = os.fspath(path)
@@ -78,25 +78,19 @@ def read(
     Raises:
         InputError: The source is missing, broken, ambiguous or past a limit.
     """
-    check_format(format)
-    options = _Options(format, as_columns(columns), encoding, skip_broken, split)
-    return _read(source, options, target)
+    return _read(
+        source, _Options(format, as_columns(columns), encoding, skip_broken, split), target
+    )
 
 
 def read_like(trained: Corpus[Any], source: Any, **given: Any) -> Corpus[Any]:
     """A test corpus. Where `given` has no option, it is read as `trained` was, if it can be."""
     then = trained.options
     given["encoding"] = given.get("encoding") or then.get("encoding")
-    if isinstance(source, Corpus) or given.get("target"):
-        return read(source, **given)
-    check_format(given.get("format"))
-    plain = _Options(
-        given.get("format"),
-        as_columns(given.get("columns")),
-        given["encoding"],
-        bool(given.get("skip_broken")),
-        given.get("split"),
-    )
+    given["columns"], target = as_columns(given.get("columns")), given.pop("target", None)
+    plain = _Options(**given)
+    if isinstance(source, Corpus) or target:
+        return _read(source, plain, target)
     alike = replace(plain, columns=plain.columns or tuple(then.get("columns", ())))
     exact = replace(alike, format=plain.format or then.get("format"))
     # Any file passes for text, but a run on text may be tested on tags or trees.
@@ -104,13 +98,7 @@ def read_like(trained: Corpus[Any], source: Any, **given: Any) -> Corpus[Any]:
     if plain.format == "words" and trained.kind == "text":
         attempts.append(replace(alike, format=then.get("format", "words")))
     source = list(islice(source, MAX_ITEMS + 1)) if isinstance(source, Iterator) else source
-    errors = []
-    for options in dict.fromkeys(attempts):
-        try:
-            return _read(source, options, None)
-        except InputError as error:
-            errors.append(error)
-    raise errors[0]
+    return first_sound(lambda options: _read(source, options, None), attempts)
 
 
 def _read(source: Any, options: _Options, target: str | os.PathLike[str] | None) -> Corpus[Any]:
@@ -199,8 +187,10 @@ def _named(name: str, options: _Options) -> Corpus[Any]:
         return scan.generate(name)
     if file := _bundled_files().get(name):
         return replace(options.parse(read_text(file), str(file)), source=name)
-    if name.startswith(_NLTK_PREFIX) or name in _NLTK_TREEBANKS:
-        return _installed_treebank(name, options)
+    if installed.is_named(name):
+        options = replace(options, format="words" if options.format == "words" else "trees")
+        texts = installed.tree_files(name, options.encoding)
+        return _joined(((text, source, "") for text, source in texts), name, options)
     raise _not_found(name)
 
 
@@ -246,32 +236,3 @@ def _joined(
                 yield corpus, label if is_named else ""
 
     return joined(corpora(), name)
-
-
-def _installed_treebank(name: str, options: _Options) -> Corpus[Any]:
-    """NLTK says where its data is. Its own readers are not used: they mend trees silently."""
-    import nltk.data
-
-    package = name.removeprefix(_NLTK_PREFIX)
-    options = replace(options, format="words" if options.format == "words" else "trees")
-    for root in nltk.data.path if package else ():
-        folder = Path(root, "corpora", package)
-        if folder.is_dir():
-            files = [path for path in files_in(folder) if suffix_format(path.name) == "trees"]
-            return _joined(((options.text(f), str(f), "") for f in files), name, options)
-        if os.path.isfile(archive := f"{folder}.zip"):
-            return _joined(_zipped_trees(archive, options.encoding), name, options)
-    cause = f"no such file, and NLTK has no such corpus; try 'python -m nltk.downloader {package}'"
-    raise InputError(cause, name)
-
-
-def _zipped_trees(path: str, encoding: str | None) -> Iterator[tuple[str, str, str]]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            for member in sorted(archive.namelist()):
-                if suffix_format(member) == "trees":
-                    source = f"{path}/{member}"
-                    with archive.open(member) as file:
-                        yield decode(file.read(MAX_BYTES + 1), source, encoding), source, ""
-    except (OSError, zipfile.BadZipFile):
-        raise InputError("the zip archive is damaged", path) from None

@@ -1,23 +1,13 @@
-"""A corpus going out: as a summary, as plain data for a saved run, and as a file."""
+"""A corpus going out: as a summary for `inspect`, and as plain data for a saved run."""
 
 from __future__ import annotations
 
-import csv
-import gzip
-import io
-import json
-import os
 import sys
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, cast
 
-from crpgram.corpus.decoding import decode
-from crpgram.corpus.formats.guessing import suffix_format
-from crpgram.corpus.formats.table import parse_as
 from crpgram.corpus.kinds import (
     Corpus,
     Episodes,
@@ -31,9 +21,8 @@ from crpgram.corpus.kinds import (
     Words,
 )
 from crpgram.corpus.trees import TRACE, format_tree, tagged_leaves
-from crpgram.errors import CrpgramWarning, InputError
+from crpgram.errors import InputError
 
-_USUAL_FORMATS = {"instructions": "in-out", "treebank": "trees", "tagged": "tagged", "text": "text"}
 _EXAMPLES = 3
 
 
@@ -53,8 +42,7 @@ def summary(corpus: Corpus[Any]) -> dict[str, Any]:
     elif isinstance(corpus, Treebank):
         tags = [tag for tree in corpus for tag in tagged_leaves(tree).tags]
         traces = tags.count(TRACE)
-        result |= {"trees": len(corpus), "tokens": len(tags) - traces}
-        result["traces"] = traces
+        result |= {"trees": len(corpus), "tokens": len(tags) - traces, "traces": traces}
     elif isinstance(corpus, TaggedText):
         result |= {"sentences": len(corpus), "tokens": sum(len(item.words) for item in corpus)}
         result["tags"] = sorted({tag for item in corpus for tag in item.tags})
@@ -99,6 +87,18 @@ def describe(corpus: Corpus[Any]) -> str:
     return "\n".join(lines)
 
 
+def _line(item: Pair | Node | Tagged | Words | Instructions) -> str:
+    if isinstance(item, Instructions):
+        return f"{item.source}: {len(item):,} pairs, {len(item.queries or ()):,} queries"
+    if isinstance(item, Pair):
+        return " ".join(("IN:", *item.input, "OUT:", *item.output))
+    if isinstance(item, Node):
+        return format_tree(item)
+    if isinstance(item, Tagged):
+        return " ".join(map("/".join, zip(*item, strict=True)))
+    return " ".join(item)
+
+
 def _lists(items: Iterable[Pair | Tagged]) -> list[list[list[str]]]:
     return [[list(first), list(second)] for first, second in items]
 
@@ -123,16 +123,13 @@ def to_plain(corpus: Corpus[Any]) -> dict[str, Any]:
     if isinstance(corpus, TaggedText):
         return data | {"items": _joined(corpus)}
     text = cast(Text, corpus)
-    beside = {
-        "units": [list(map(" ".join, entry)) for entry in text.units],
-        "counts": list(text.counts),
-        "analyses": [list(map(" ".join, entry)) for entry in text.analyses],
-    }
+    beside: dict[str, Any] = {"units": _joined(text.units), "counts": list(text.counts)}
+    beside["analyses"] = _joined(text.analyses)
     return data | {"items": list(map(" ".join, text))} | {k: v for k, v in beside.items() if v}
 
 
-def _joined(items: Iterable[Pair | Tagged]) -> list[list[str]]:
-    return [[" ".join(first), " ".join(second)] for first, second in items]
+def _joined(items: Iterable[Iterable[Words]]) -> list[list[str]]:
+    return [list(map(" ".join, item)) for item in items]
 
 
 def _nested(node: Node) -> list[Any]:
@@ -190,70 +187,3 @@ def _node(nested: list[Any], preterminals: dict[tuple[str, str], Node]) -> Node:
         return preterminals[label, word]
     below = [sys.intern(c) if isinstance(c, str) else _node(c, preterminals) for c in children]
     return Node(sys.intern(label), tuple(below))
-
-
-def write(corpus: Corpus[Any], path: str | os.PathLike[str]) -> None:
-    """Save a corpus in the format that the file's name declares, else in its kind's usual one.
-
-    A corpus that would not read back the same in that format is refused.
-    """
-    name = os.fspath(path)
-    if isinstance(corpus, Episodes):
-        raise InputError("a file holds one episode; write each to a file of its own", name)
-    format = suffix_format(name) or _USUAL_FORMATS[corpus.kind]
-    data = _formatted(corpus, format).encode()
-    try:
-        with warnings.catch_warnings(action="ignore", category=CrpgramWarning):
-            faithful = parse_as(decode(data, name), name, format, ()) == corpus
-    except InputError:
-        faithful = False
-    if not faithful:
-        raise InputError(f"the {format} format cannot hold this corpus exactly", name)
-    try:
-        Path(name).write_bytes(gzip.compress(data, mtime=0) if name.endswith(".gz") else data)
-    except OSError as error:
-        raise InputError(f"cannot write the file: {error.strerror}", name) from None
-
-
-def _formatted(corpus: Corpus[Any], format: str) -> str:
-    if isinstance(corpus, Instructions) and format != "in-out":
-        return _tabulated(corpus, format)
-    if isinstance(corpus, TaggedText) and format == "conllu":
-        return "".join(map(_conllu, corpus))
-    lines = list(map(_line, corpus))
-    if isinstance(corpus, Instructions) and corpus.queries is not None:
-        lines = ["*SUPPORT*", *lines, "", "*QUERY*", *map(_line, corpus.queries)]
-        if corpus.symbols:
-            lines += ["", "*GRAMMAR*", "allowed outputs: " + " ".join(corpus.symbols)]
-    return "".join(line + "\n" for line in lines)
-
-
-def _tabulated(corpus: Instructions, format: str) -> str:
-    rows = [{"input": " ".join(given), "output": " ".join(meant)} for given, meant in corpus]
-    if format == "json":
-        return json.dumps(rows, ensure_ascii=False, indent=1) + "\n"
-    if format == "jsonl":
-        return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-    text = io.StringIO()
-    delimiter = "\t" if format == "tsv" else ","
-    table = csv.DictWriter(text, ("input", "output"), delimiter=delimiter, lineterminator="\n")
-    table.writeheader()
-    table.writerows(rows)
-    return text.getvalue()
-
-
-def _conllu(sentence: Tagged) -> str:
-    rows = enumerate(zip(*sentence, strict=True), 1)
-    return "".join(f"{n}\t{word}\t_\t{tag}" + "\t_" * 6 + "\n" for n, (word, tag) in rows) + "\n"
-
-
-def _line(item: Pair | Node | Tagged | Words | Instructions) -> str:
-    if isinstance(item, Instructions):
-        return f"{item.source}: {len(item):,} pairs, {len(item.queries or ()):,} queries"
-    if isinstance(item, Pair):
-        return " ".join(("IN:", *item.input, "OUT:", *item.output))
-    if isinstance(item, Node):
-        return format_tree(item)
-    if isinstance(item, Tagged):
-        return " ".join(map("/".join, zip(*item, strict=True)))
-    return " ".join(item)

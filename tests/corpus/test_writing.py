@@ -1,5 +1,8 @@
-"""What we write, we read back the same; and any bytes give a corpus or our own error."""
+"""A corpus reads back as it was written; and any bytes give a corpus or our own error."""
 
+import csv
+import gzip
+import io
 import json
 import warnings
 from contextlib import suppress
@@ -12,7 +15,8 @@ from hypothesis import strategies as st
 from crpgram.corpus.formats.table import FORMATS
 from crpgram.corpus.kinds import Instructions, Node, Pair, Tagged, TaggedText, Text, Treebank
 from crpgram.corpus.reading import read
-from crpgram.corpus.writing import describe, from_plain, summary, to_plain, write
+from crpgram.corpus.trees import format_tree
+from crpgram.corpus.writing import describe, from_plain, summary, to_plain
 from crpgram.errors import CrpgramWarning, InputError
 
 seeded = settings(
@@ -45,21 +49,42 @@ CORPORA = {
 }
 
 
+def line(item, suffix):
+    if suffix == "conllu":
+        rows = enumerate(zip(*item, strict=True), 1)
+        return "".join(f"{n}\t{form}\t_\t{tag}" + "\t_" * 6 + "\n" for n, (form, tag) in rows)
+    if isinstance(item, Pair):
+        return " ".join(("IN:", *item.input, "OUT:", *item.output))
+    if isinstance(item, Tagged):
+        return " ".join(map("/".join, zip(*item, strict=True)))
+    return format_tree(item) if isinstance(item, Node) else " ".join(item)
+
+
+def written(corpus, suffix):
+    if suffix in ("json", "jsonl"):
+        rows = [{"input": " ".join(given), "output": " ".join(meant)} for given, meant in corpus]
+        return json.dumps(rows, indent=1) if suffix == "json" else "\n".join(map(json.dumps, rows))
+    if suffix in ("csv", "tsv"):
+        table = csv.writer(text := io.StringIO(), delimiter="," if suffix == "csv" else "\t")
+        table.writerows([("input", "output"), *(map(" ".join, item) for item in corpus)])
+        return text.getvalue()
+    lines = [line(item, suffix) for item in corpus]
+    if getattr(corpus, "queries", None):
+        lines = ["*SUPPORT*", *lines, "*QUERY*", *(line(item, suffix) for item in corpus.queries)]
+        lines += ["*GRAMMAR*", "allowed outputs: " + " ".join(corpus.symbols)]
+    return "\n".join(lines)
+
+
 @pytest.mark.parametrize("name", CORPORA)
 @settings(seeded, max_examples=40)
 @given(data=st.data())
 def test_round_trips(name, data, tmp_path):
     corpus = data.draw(CORPORA[name])
-    write(corpus, tmp_path / name)
+    text = written(corpus, name.split(".")[1]).encode()
+    (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
     assert read(tmp_path / name, format="text" if corpus.kind == "text" else None) == corpus
     assert from_plain(json.loads(json.dumps(to_plain(corpus)))) == corpus
     assert summary(corpus)["kind"] in describe(corpus)
-
-
-def test_a_lossy_write_is_refused(tmp_path):
-    with pytest.raises(InputError, match="cannot hold"):
-        write(read([("OUT:", "X")]), tmp_path / "a.txt")
-    assert not list(tmp_path.iterdir())
 
 
 def test_the_saved_layout_is_fixed():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -85,18 +85,24 @@ def filled(cells: Iterable[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def split_column(header: list[str], sample: list[Line], read: Sequence[int]) -> int | None:
-    """Which of the columns that are not `read` gives each row's part."""
+def part_finder(
+    header: list[str], sample: list[Line], read: Sequence[int]
+) -> Callable[[list[str]], str]:
+    """From a row's cells to its part, if one of the columns that are not `read` gives parts."""
     found = {
         at: (name, [row.cells[at] for row in sample if row.cells[at:]])
         for at, name in enumerate(header)
         if at not in read
     }
-    return parts.split_column(found)
+    at = parts.split_column(found)
+    return lambda cells: "" if at is None else parts.of_cell("".join(cells[at : at + 1]))
 
 
 def _delimiter(lines: list[str], delimiters: str, columns: Columns, source: str) -> str:
-    """The one that reveals a header, else the one that splits most rows in the same way."""
+    """The one that reveals a header, else the one that splits most rows in the same way.
+
+    `csv.Sniffer` does this job, but misread 6 of 135 real tables.
+    """
     scores = {}
     for delimiter in delimiters:
         sample = list(islice(_rows(lines[: 20 * SAMPLE], delimiter, source), SAMPLE))

@@ -7,11 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, takewhile
 from typing import Any
 
-from crpgram.corpus import parts
 from crpgram.corpus.broken import sound
 from crpgram.corpus.decoding import excerpt
 from crpgram.corpus.formats import columns as names
-from crpgram.corpus.formats.cells import SAMPLE, Line, filled, split_column, split_table
+from crpgram.corpus.formats.cells import SAMPLE, Line, filled, part_finder, split_table
 from crpgram.corpus.formats.columns import ADVICE, Columns
 from crpgram.corpus.formats.doubts import check_pairs
 from crpgram.corpus.formats.rows import Row, collect
@@ -94,8 +93,7 @@ def _under_header(
                 yield row
 
     above = sample[: sample.index(header)]
-    split = split_column(header.cells, sample[len(above) + 1 :], chosen[:2])
-    yield from _chosen(body(), chosen, split, width, source)
+    yield from _chosen(body(), chosen, header.cells[:width], sample[len(above) + 1 :], source)
     if titles := [row.line for row in above if filled(row.cells) >= min(width, 2)]:
         warn(f"left out {len(titles)} row(s) above the header", source, titles[0])
     if repeats:
@@ -122,8 +120,7 @@ def _without_header(
     else:
         cause = f"the table has {width} columns and no known header; {ADVICE}"
         raise InputError(cause, source, first.line)
-    split = split_column([""] * width, sample, chosen[:2])
-    return _chosen(rows, chosen, split, width, source)
+    return _chosen(rows, chosen, [""] * width, sample, source)
 
 
 def _is_comment(row: Line) -> bool:
@@ -136,8 +133,10 @@ def _is_index(cells: list[str]) -> bool:
 
 
 def _chosen(
-    rows: Iterable[Line], chosen: tuple[int, ...], split: int | None, width: int, source: str
+    rows: Iterable[Line], chosen: tuple[int, ...], top: list[str], sample: list[Line], source: str
 ) -> Iterator[Row]:
+    width, part_of = len(top), part_finder(top, sample, chosen[:2])
+
     def picked(row: Line) -> Row | None:
         line, cells = row
         if width > 1 and _is_comment(row):
@@ -147,7 +146,6 @@ def _chosen(
         if len(cells) < width or (len(cells) > width and filled(cells[width:])):
             cause = f"expected {width} cells, but the row at {excerpt(cells[0])} has {len(cells)}"
             raise InputError(cause)
-        part = "" if split is None else parts.of_cell("".join(cells[split : split + 1]))
-        return Row(line, [cells[index] for index in chosen], part)
+        return Row(line, [cells[index] for index in chosen], part_of(cells))
 
     return (row for _, row in sound(((row.line, row) for row in rows), picked, source))

@@ -107,15 +107,15 @@ def _is_more_than_chance(text: str, format: str) -> bool:
         sample = Sample(text)
         widths = {len(cells(line)) for line in sample.lines}
         return sample.has_header() or (len(widths) == 1 and len(sample.lines) > 1)
-    if format == "json":
-        return '"' in text[:100]
     if format == "in-out":
         return "out:" in text[:10_000].lower()
-    return format not in ("tagged", "trees") or is_marked_up(text, format)
+    return is_marked_up(text, format)
 
 
 def is_marked_up(text: str, format: str) -> bool:
-    """Whether the tags or brackets of the first items are more than chance, as in `and/or`."""
+    """Whether any tags or brackets of the first items are more than chance, as in `and/or`."""
+    if format not in ("tagged", "trees"):
+        return format != "json" or '"' in text[:100]
     with skipping() as faults:
         first = parse_as(text[:50_000], "", format, ()).items
     if len(faults) > len(first):

@@ -1,4 +1,4 @@
-"""The signs by which a file's first lines show its format. `formats.py` says which is whose."""
+"""The signs by which a file's first lines show its format. `table.py` says which is whose."""
 
 from __future__ import annotations
 

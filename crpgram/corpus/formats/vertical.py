@@ -9,17 +9,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from crpgram.corpus import parts
 from crpgram.corpus.broken import sound, too_long
 from crpgram.corpus.decoding import excerpt, unquoted
 from crpgram.corpus.formats import columns as names
-from crpgram.corpus.formats.cells import Line, split_column
+from crpgram.corpus.formats.cells import Line, part_finder
 from crpgram.corpus.formats.columns import Columns
 from crpgram.corpus.kinds import Tagged, TaggedText, Text
 from crpgram.corpus.limits import MAX_SENTENCE
 from crpgram.errors import InputError
 
-_Row = tuple[int, list[str]]
 _SAMPLE = 400
 _NOT_A_WORD = re.compile(r'"?-DOCSTART-|#\s*[\w.]+( id)?\s*=\s|</?[a-z]+( [^<>]*)?>$')
 _CHUNK_TAG = re.compile(r"[BI]-[A-Za-z]")
@@ -80,24 +78,19 @@ def parse_vertical(text: str, source: str, columns: Columns) -> TaggedText | Tex
     except InputError as error:
         raise InputError(error.cause, source, top) from None
 
-    body = [Line(*row) for block in sample for row in block][has_header:]
-    split = split_column(first[:width] if has_header else [""] * width, body, (word_at, tag_at))
+    body = [row for block in sample for row in block][has_header:]
+    part_of = part_finder(first[:width] if has_header else [""] * width, body, (word_at, tag_at))
 
-    def sentence(block: list[_Row]) -> tuple[Tagged, str] | None:
-        rows = [
-            (number, cells)
-            for number, cells in block
-            if not (has_header and number == top)
-            and not (cells[0].startswith("#") and len(cells) != width)
-        ]
+    def sentence(block: list[Line]) -> tuple[Tagged, str] | None:
+        rows = [row for row in block if row.line != top or not has_header]
+        rows = [row for row in rows if len(row.cells) == width or not row.cells[0].startswith("#")]
         for number, cells in rows:
             if len(cells) != width or not cells[word_at] or not cells[tag_at]:
                 found = excerpt(lines[number - 1])
                 cause = f"expected {width} cells, with a word and its tag, not {found}"
                 raise InputError(cause, source, number)
         check_length(forms := _column(rows, word_at))
-        part = parts.of_cell(rows[0][1][split]) if rows and split is not None else ""
-        return (Tagged(forms, _column(rows, tag_at)), part) if rows else None
+        return (Tagged(forms, _column(rows, tag_at)), part_of(rows[0].cells)) if rows else None
 
     found = dict(sound(((block[0][0], block) for block in _blocks(lines)), sentence, source))
     items, starts = tuple(item for item, _ in found.values()), tuple(found)
@@ -113,11 +106,11 @@ def check_length(forms: Sequence[str]) -> None:
         raise too_long(f"{cause}; a blank line ends each one", " ".join(forms))
 
 
-def _column(rows: list[_Row], index: int) -> tuple[str, ...]:
+def _column(rows: list[Line], index: int) -> tuple[str, ...]:
     return tuple(sys.intern(cells[index].replace(" ", "\xa0")) for _, cells in rows)
 
 
-def _chosen(header: list[str], sample: list[list[_Row]], columns: Columns) -> tuple[int, int]:
+def _chosen(header: list[str], sample: list[list[Line]], columns: Columns) -> tuple[int, int]:
     """The columns of the word and the tag. One choice alone is the tag's."""
     names.check(columns)
     word, tag = _usual_columns(header, sample)
@@ -127,7 +120,7 @@ def _chosen(header: list[str], sample: list[list[_Row]], columns: Columns) -> tu
     return chosen[-2], chosen[-1]
 
 
-def _usual_columns(header: list[str], sample: list[list[_Row]]) -> tuple[int, int]:
+def _usual_columns(header: list[str], sample: list[list[Line]]) -> tuple[int, int]:
     plain = list(map(names.plain, header))
     word = next((i for i, name in enumerate(plain) if name in names.WORD_NAMES), None)
     word = _word_column(sample) if word is None else word
@@ -139,7 +132,7 @@ def _is_header(cells: list[str]) -> bool:
     return bool(found.intersection(names.WORD_NAMES) and found.intersection(names.TAG_NAMES))
 
 
-def _word_column(blocks: list[list[_Row]]) -> int:
+def _word_column(blocks: list[list[Line]]) -> int:
     """1 if the first column numbers the words of each sentence."""
     numbers = [[cells[0] for _, cells in block if cells[0][:1] != "#"] for block in blocks]
     is_numbered = any(
@@ -149,16 +142,16 @@ def _word_column(blocks: list[list[_Row]]) -> int:
     return 1 if is_numbered and any(numbers) else 0
 
 
-def _blocks(lines: list[str]) -> Iterator[list[_Row]]:
+def _blocks(lines: list[str]) -> Iterator[list[Line]]:
     """The cells of each run of lines."""
     split = _splitter(islice(filter(str.strip, lines), _SAMPLE))
-    block: list[_Row] = []
+    block: list[Line] = []
     for number, line in enumerate(lines, 1):
         cells = split(line)
         while cells and not cells[-1]:
             cells.pop()
         if cells and not _NOT_A_WORD.match(line.strip()):
-            block.append((number, cells))
+            block.append(Line(number, cells))
         elif block and (not cells or cells[0] in ("</s>", "-DOCSTART-")):
             yield block
             block = []

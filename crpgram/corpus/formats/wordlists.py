@@ -8,10 +8,9 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
-from crpgram.corpus import parts
 from crpgram.corpus.broken import skipping, sound
 from crpgram.corpus.decoding import excerpt, numbered_lines, words
-from crpgram.corpus.formats.cells import DELIMITERS, Line, filled, split_column, split_table
+from crpgram.corpus.formats.cells import DELIMITERS, Line, filled, part_finder, split_table
 from crpgram.corpus.formats.columns import plain
 from crpgram.corpus.kinds import Text, Words
 from crpgram.corpus.limits import MAX_COUNT
@@ -97,7 +96,7 @@ def _entries(
         names = [""] * (Counter(map(len, couples)).most_common(1)[0][0] if couples else 2)
         if rows and second is ANALYSIS_NAMES and plain(rows[0].cells[0]) in _WORD_NAMES:
             rows = rows if fits(rows[0].cells[0], rows[0].cells[-1]) else rows[1:]
-    split = split_column(names, rows[:50], (first, other))
+    part_of = part_finder(names, rows[:50], (first, other))
 
     def entry(cells: list[str]) -> tuple[Any, str] | None:
         is_whole = len(cells) > max(first, other) and not filled(cells[len(names) :])
@@ -106,8 +105,7 @@ def _entries(
         if not is_whole or not cells[first]:
             what = "count" if second is COUNT_NAMES else "morphs"
             raise InputError(f"expected a word and its {what}, not {excerpt(' '.join(cells))}")
-        part = "" if split is None else parts.of_cell("".join(cells[split : split + 1]))
-        return convert(cells[first], cells[other]), part
+        return convert(cells[first], cells[other]), part_of(cells)
 
     found = dict(sound(rows, entry, source))
     beside = {"lines": tuple(found), "parts": tuple(part for _, part in found.values() if part)}
