@@ -66,8 +66,8 @@ def read(
     Args:
         source: A file, a folder, "-" for standard input, a bundled name, "nltk:NAME", or a list
             of (input, output) pairs, of `nltk.Tree`s, of (word, tag) sentences or of episodes.
-        format: in-out, csv, tsv, json, jsonl, trees, tagged, conllu, conll, text, chat, wordseg,
-            counts or analyses; or words, for the words of any of them. Guessed if not given.
+        format: in-out, alternating, csv, tsv, json, jsonl, trees, tagged, conllu, conll, text,
+            chat, wordseg, counts or analyses; or words, for the words of any. Guessed if not given.
         columns: One column of text, or the input, the output and perhaps a category, by name or
             counted from 1; upos, xpos or form in CoNLL-U.
         target: A file of outputs, line for line with the inputs in `source`.
@@ -93,12 +93,15 @@ def read_like(trained: Corpus[Any], source: Any, **given: Any) -> Corpus[Any]:
         return _read(source, plain, target)
     alike = replace(plain, columns=plain.columns or tuple(then.get("columns", ())))
     exact = replace(alike, format=plain.format or then.get("format"))
-    # Any file passes for text, but a run on text may be tested on tags or trees.
-    attempts = [alike, plain, exact] if exact.format in ("text", "words") else [exact, alike, plain]
+    # Any file passes for lines, but a run on them may be tested on tags, trees or a table.
+    is_lines = exact.format in ("text", "words", "alternating")
+    attempts = [alike, plain, exact] if is_lines else [exact, alike, plain]
     if plain.format == "words" and trained.kind == "text":
         attempts.append(replace(alike, format=then.get("format", "words")))
     source = list(islice(source, MAX_ITEMS + 1)) if isinstance(source, Iterator) else source
-    return first_sound(lambda options: _read(source, options, None), attempts)
+    found = first_sound(lambda options: _read(source, options, None), attempts)
+    is_unrecognised = exact.format == "alternating" and found.kind != trained.kind
+    return _read(source, exact, None) if is_unrecognised else found
 
 
 def _read(source: Any, options: _Options, target: str | os.PathLike[str] | None) -> Corpus[Any]:

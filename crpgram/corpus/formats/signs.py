@@ -7,7 +7,7 @@ from collections.abc import Callable
 from enum import IntEnum, auto
 from itertools import islice
 
-from crpgram.corpus.formats import chat, vertical, wordlists
+from crpgram.corpus.formats import alternating, chat, vertical, wordlists
 from crpgram.corpus.formats.brackets import COMMENT
 from crpgram.corpus.formats.columns import Columns, implied, is_header
 from crpgram.corpus.formats.pairs import IN, OUT, SECTION
@@ -36,6 +36,7 @@ class Strength(IntEnum):
     MARKED_LINES = auto()
     HEADER = auto()
     SYNTAX = auto()
+    ALTERNATION = auto()
     SUFFIX = auto()
     LAYOUT = auto()
     KEYWORDS = auto()
@@ -66,6 +67,15 @@ class Sample:
 
     def has_pair_markers(self) -> bool:
         return self.most(lambda line: IN.match(line) or OUT.search(line))
+
+    def alternates(self) -> bool:
+        """Marks or cells on the sentences' lines too belong to another format."""
+        if self.columns or self.has_pair_markers() or self.has_header():
+            return False
+        shape = alternating.shape_of_meanings(self.top)
+        sentences = [line for line in self.lines if shape and not shape(line)]
+        rows = sum("\t" in line or bool(_TIGHT_DELIMITER.search(line)) for line in sentences)
+        return 2 * rows < len(sentences)
 
     def has_word_ends(self) -> bool:
         return self.most(lambda line: wordlists.WORD_END in line)

@@ -9,6 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 from crpgram.corpus.formats import doubts
+from crpgram.corpus.formats.alternating import parse_alternating
 from crpgram.corpus.formats.brackets import parse_trees
 from crpgram.corpus.formats.cells import DELIMITERS
 from crpgram.corpus.formats.chat import parse_chat
@@ -45,6 +46,7 @@ TABLE = {
         parse_in_out,
         {Strength.KEYWORDS: Sample.has_whole_pair, Strength.MARKED_LINES: Sample.has_pair_markers},
     ),
+    "alternating": Format(parse_alternating, {Strength.ALTERNATION: Sample.alternates}),
     "csv": Format(
         partial(parse_table, delimiters=DELIMITERS),
         {Strength.HEADER: Sample.has_header, Strength.SEPARATORS: Sample.has_separators},
