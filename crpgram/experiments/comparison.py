@@ -106,6 +106,9 @@ def compare(
         model=model_name,
         test=None if held_out is None else held_out.source,
         folds=len(splits) if len(splits) > 1 else None,
+        repeats=len(corpus) - sum(len(s.train) for s in splits) // (len(splits) - 1)
+        if splits[1:]
+        else 0,
         seed=int(seed),
         seeds=len(used),
         score=outcomes[names[0]][0].scores.score,

@@ -46,7 +46,8 @@ def make_splits(
 ) -> list[Split]:
     """The test corpus if there is one, else an episode's queries, else random folds.
 
-    Items with equal inputs share a fold, so that each is scored as a new one.
+    Items with equal inputs share a fold, so that each is scored as a new one. Training then
+    takes each item once, or it would teach a model to expect repeats that the test cannot hold.
     """
     if test is not None and folds is not None:
         raise InputError("give a test corpus or a number of folds, not both")
@@ -66,9 +67,10 @@ def make_splits(
     if count > distinct:
         raise InputError(f"{distinct} distinct input(s) cannot make {count} folds", corpus.source)
     fold_of = (np.random.default_rng(seed).permutation(distinct) % count)[groups]
+    firsts = np.unique(groups if corpus.kind == "text" else numbered(corpus), return_index=True)[1]
     return [
-        Split(*(corpus.select(np.flatnonzero(part)) for part in (fold_of != fold, fold_of == fold)))
-        for fold in range(count)
+        Split(*map(corpus.select, (firsts[fold_of[firsts] != n], np.flatnonzero(fold_of == n))))
+        for n in range(count)
     ]
 
 

@@ -66,6 +66,8 @@ class Comparison(dict[str, Any]):
         parts = [f"{name} is {words}" for name, words in self.get("meanings", {}).items()]
         entry = next(iter(self["priors"].values()))
         seen = [describe_seen(entry)] if entry.get("seen_items") else []
+        if self.get("repeats"):
+            seen.append(f"The folds were trained without the {self['repeats']:,} repeats of items")
         return seen + [f"Here {'; '.join(parts)}"] * bool(parts)
 
     def table(self) -> Table:

@@ -73,7 +73,14 @@ def test_repeats_of_an_input_share_a_fold(folder):
     crp = result["priors"]["crp"]
     assert (result["folds"], crp["seen_items"], crp["unseen"]["items"]) == (3, 0, 30)
     assert crp["log_likelihood"] == pytest.approx(30 * math.log(0.25))
-    assert result.verdict.startswith("no difference")
+    assert result.verdict.startswith("no difference") and "27 repeats" in result.verdict
+
+
+def test_folds_train_alike_however_often_the_items_are_repeated():
+    repeated = Instructions(NUMBERED.items + NUMBERED.items[3:9] * 2)
+    once, often = (make_splits(MODEL, corpus, None, None, 0) for corpus in (NUMBERED, repeated))
+    assert [split.train for split in once] == [split.train for split in often]
+    assert sum(len(split.test) for split in often) == len(repeated)
 
 
 def test_lines_that_differ_in_their_spaces_alone_are_one_input_to_a_segmenter():
