@@ -58,7 +58,7 @@ def diagnose(run: Run, votes: Votes, corpus: Corpus[Any]) -> dict[str, Any]:
             answers = answers_by_chain(run, inputs)
         except InputError as error:  # a model need not predict at all
             answers, inputs = {}, []
-            remarks.append(Remark(False, f"the chains' answers were not compared: {error}"))
+            remarks.append(Remark(False, f"the chains' answers were not compared: {error.cause}"))
         voters = measure_agreement(
             run.model, [answers[chain] for chain in answers if chain in votes.samples]
         )

@@ -5,17 +5,6 @@ from crpgram.errors import InputError
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(content, name="corpus.txt"):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return save
-
-
-@pytest.fixture
 def pairs_in(saved):
     def pairs(content, name="corpus.txt", **options):
         corpus = read(saved(content, name), **options)

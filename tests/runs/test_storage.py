@@ -9,11 +9,13 @@ from itertools import count
 import numpy as np
 import pytest
 
+import crpgram
 from crpgram.corpus.reading import read
 from crpgram.errors import CrpgramWarning, InputError
 from crpgram.runs import manifest
 from crpgram.runs import storage as runs
 from crpgram.runs.storage import Folder, Header, encode
+from tests.forging import integers
 
 OLD = Header("old", {"noise": {"limit": math.inf}, "ranks": [1, 2]}, 7, read([("dax", "R")]))
 NEW = Header("new", {}, 8, read(["(S (N x))"]))
@@ -252,3 +254,18 @@ def test_other_library_versions_get_a_warning(run, monkeypatch):
     monkeypatch.setattr(manifest, "__version__", "99")
     with pytest.warns(CrpgramWarning, match="began under crpgram"):
         Folder.open(run).check_resumable()
+
+
+@pytest.mark.parametrize("replicas", [1, 2])
+def test_a_forged_run_with_good_checksums_is_refused(tmp_path, replicas):
+    model = "hmm" if replicas > 1 else "segmenter"
+    options = {"sweeps": 3, "chains": 1, "settings": {"sampling.replicas": replicas}}
+    if replicas > 1:
+        options["settings"] |= {"transitions.concentration": 1, "emissions.concentration": 1}
+    crpgram.start(["a b", "b a a"], model, **options).resume().save(tmp_path)
+    saved = Folder.open(tmp_path)
+    state = saved.checkpoint["chains"][0]["state"]
+    next(bins for _, bins, key in integers(state, "") if key == "next")["next"][1] = 9999
+    Folder.create(tmp_path, saved.header, saved.checkpoint, overwrite=True)
+    with pytest.raises(InputError, match="damaged: it has impossible bins"):
+        crpgram.load(tmp_path)

@@ -149,6 +149,11 @@ class PlainModel(source.Methods, Model[Any, Held]):
         with source.blaming(self.file):
             return Held(snapshots.pour(saved[0], fresh, self.model, data), data, list(saved[1]))
 
+    def check_state(self, data: Any, saved: Plain) -> None:
+        """Only a restaurant reaches compiled code, and each is checked as it is restored."""
+        if not self.is_edited:
+            self.restore(data, saved)
+
     def for_tempering(self) -> Self:
         if not self.has("log_tempered"):
             cause = "parallel tempering needs a method log_tempered(state): what sweep divides by T"

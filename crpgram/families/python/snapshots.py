@@ -24,6 +24,7 @@ from crpgram.errors import InputError
 from crpgram.inference.model import Plain
 from crpgram.kit.crp.hyperparameters import Density, Group
 from crpgram.kit.crp.restaurant import Restaurant, base_of, dump_restaurant, restore_restaurant
+from crpgram.runs.manifest import refusing_damage
 
 ATOMS = frozenset({type(None), bool, int, float, str})
 COLLECTIONS = (list, tuple, set, frozenset, deque)
@@ -151,7 +152,8 @@ class _Pourer:
                 fits = type(fresh) is Restaurant and self.free(fresh)
                 target = self.claim(fresh if fits else Restaurant.__new__(Restaurant))
                 Restaurant.__init__(target, self.build(base, base_of(fresh) if fits else None))
-                restore_restaurant(target, self.build(group), self.build(seating))
+                with refusing_damage(None):
+                    restore_restaurant(target, self.build(group), self.build(seating))
                 return target
             case ["object", name, items, attributes]:
                 return self.build_object(self.named(name), items, attributes, fresh)

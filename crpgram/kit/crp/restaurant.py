@@ -9,8 +9,10 @@ from typing import Any, Generic, TypeVar
 from numpy.random import Generator
 
 from crpgram.kit.compiled.jit import kernel
+from crpgram.kit.compiled.ranges import holds, within
 from crpgram.kit.crp import hyperparameters, seating
-from crpgram.kit.crp.hyperparameters import Group
+from crpgram.kit.crp.checking import check_seating
+from crpgram.kit.crp.hyperparameters import Group, Shape
 from crpgram.kit.crp.priors import Cache, Parameter, parse_parameter
 from crpgram.kit.crp.seating import Seating
 
@@ -175,6 +177,11 @@ def dump_restaurant(restaurant: Restaurant[Any]) -> tuple[Group, dict[str, Any]]
 
 
 def restore_restaurant(restaurant: Restaurant[Any], group: Group, saved: dict[str, Any]) -> None:
+    numbers = sorted(saved["numbers"].values())
+    within([*numbers, saved["next"] - 1], -1, min(saved["next"], 1 << seating.DISH_BITS), "dishes")
+    holds(check_seating(saved["seating"], 1)[1].tolist() == numbers, "dishes")
+    holds(type(group) is Group and group[:2] == (0, 1), "restaurants")
+    within([group.concentration.shape, group.discount.shape], 0, len(Shape), "hyperpriors")
     restaurant._group, restaurant._seating = group, seating.restore_seating(saved["seating"])
     restaurant._numbers, restaurant._next_number = dict(saved["numbers"]), saved["next"]
 
