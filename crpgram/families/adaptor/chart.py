@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from crpgram.families.adaptor.layout import Caches, Chart, Grammar, Mode, Step, dish_of
+from crpgram.families.adaptor.layout import Chain, Chart, Grammar, Mode, Step, dish_of
 from crpgram.kit.charts.yields import walk
 from crpgram.kit.compiled.jit import Record, leaf, routine
 from crpgram.kit.crp.seating import cache_prob, new_table_prob
@@ -49,10 +49,9 @@ def rule_prob(grammar: Grammar, number: int, mode: Mode) -> float:
 
 
 @routine
-def fill(
-    chart: Chart, grammar: Grammar, caches: Caches, units: np.ndarray, top: int, mode: Mode
-) -> float:
+def fill(chain: Chain, units: np.ndarray, top: int) -> float:
     """The probability that `top` yields the units, times exp(chart.shift[0])."""
+    chart, grammar, mode = chain.work.chart, chain.grammar, chain.mode
     length, symbols = len(units), len(grammar.symbols)
     for step in grammar.steps[grammar.symbols[top].first_step : grammar.symbols[top].stop_step]:
         if step.kind == Step.UNARY or step.kind == Step.BINARY:
@@ -61,7 +60,7 @@ def fill(
     for start in range(length - 1, -1, -1):
         chart.shift[start] = chart.shift[start + 1]
         for _ in range(RESCALINGS):
-            _fill_rows(chart, grammar, caches, units, top, mode, start)
+            _fill_rows(chain, units, top, start)
             if length - start <= SHORT:
                 break
             rest = 0.0  # of the line, which is kept near 1
@@ -74,15 +73,8 @@ def fill(
 
 
 @leaf
-def _fill_rows(
-    chart: Chart,
-    grammar: Grammar,
-    caches: Caches,
-    units: np.ndarray,
-    top: int,
-    mode: Mode,
-    start: int,
-) -> None:
+def _fill_rows(chain: Chain, units: np.ndarray, top: int, start: int) -> None:
+    chart, grammar, mode = chain.work.chart, chain.grammar, chain.mode
     length, symbols, inside = len(units), len(grammar.symbols), chart.inside
     first, here = row(grammar, length, 0, start), start * symbols
     for place in range(symbols * (length + 1)):
@@ -95,40 +87,34 @@ def _fill_rows(
         place = row(grammar, length, rule.parent, start) + start + 1
         inside[place] += rule.chance * scale(chart, start, start + 1)
         chart.reach[here + rule.parent] = start + 1
-    known = walk(caches.yields, units[start:], chart.path) if mode.caching else 0
+    known = walk(chain.caches.yields, units[start:], chart.path) if mode.caching else 0
     number, stop_step = grammar.symbols[top].first_step, grammar.symbols[top].stop_step
     while number < stop_step:
         step = grammar.steps[_at(number)]
         number += 1
         if step.kind == Step.LOOP:
             if not (step.starts_line and start > 0 and length <= SHORT):
-                _loop(chart, grammar, length, start, number, number + step.rule)
+                _loop(chain, length, start, number, number + step.rule)
             number += step.rule
         elif step.starts_line and start > 0 and length <= SHORT:
             continue  # in a longer line, these rows show how to rescale
         elif step.kind == Step.CACHE:
-            _serve(chart, grammar, caches, length, step, mode, start, known)
+            _serve(chain, length, step, start, known)
         elif chart.reach[_at(here + step.left)] > 0:
             reach = chart.reach[_at(here + step.left)]
             if step.kind == Step.UNARY:
                 chance = grammar.rules[_at(step.rule)].chance
-                _rewrite(chart, grammar, length, step, start, chance, start + 1, reach)
+                _rewrite(chain, length, step, start, chance, start + 1, reach)
             else:
                 _combine(chart, grammar, length, step, start, start + 1, reach)
 
 
 @leaf
 def _rewrite(
-    chart: Chart,
-    grammar: Grammar,
-    length: int,
-    step: Record,
-    start: int,
-    chance: float,
-    first: int,
-    last: int,
+    chain: Chain, length: int, step: Record, start: int, chance: float, first: int, last: int
 ) -> None:
     """Add the only child's spans, with stops from `first` to `last`, to the parent's."""
+    chart, grammar = chain.work.chart, chain.grammar
     parent, child = row(grammar, length, step.parent, start), row(grammar, length, step.left, start)
     _add_row(chart.inside, parent, child, chance, length if step.ends_line else first, last)
     _extend_reach(chart, grammar, step.parent, start, last)
@@ -161,33 +147,26 @@ def _combine(
 
 
 @routine
-def _loop(chart: Chart, grammar: Grammar, length: int, start: int, first: int, stop: int) -> None:
+def _loop(chain: Chain, length: int, start: int, first: int, stop: int) -> None:
     """Left recursion: a span is complete once all the shorter ones have been extended."""
+    chart, grammar = chain.work.chart, chain.grammar
     for middle in range(start + 1, length + 1):
         for step in grammar.steps[first:stop]:
             if step.kind == Step.UNARY:
                 chance = grammar.rules[step.rule].chance
-                _rewrite(chart, grammar, length, step, start, chance, middle, middle)
+                _rewrite(chain, length, step, start, chance, middle, middle)
             else:
                 _combine(chart, grammar, length, step, start, middle, middle)
 
 
 @leaf
-def _serve(
-    chart: Chart,
-    grammar: Grammar,
-    caches: Caches,
-    length: int,
-    step: Record,
-    mode: Mode,
-    start: int,
-    known: int,
-) -> None:
+def _serve(chain: Chain, length: int, step: Record, start: int, known: int) -> None:
     """An adapted category's row: its base's for a new table, and the `known` yields on the path."""
+    chart, grammar, caches, mode = chain.work.chart, chain.grammar, chain.caches, chain.mode
     restaurant = grammar.symbols[step.parent].restaurant
     reach = chart.reach[_at(start * len(grammar.symbols) + step.left)]
     new = tempered(new_table_prob(caches.seating, restaurant), mode) if mode.caching else 1.0
-    _rewrite(chart, grammar, length, step, start, new, start + 1, reach)
+    _rewrite(chain, length, step, start, new, start + 1, reach)
     parent = row(grammar, length, step.parent, start)
     for stop in range(length if step.ends_line else start + 1, start + known + 1):
         dish = dish_of(caches, restaurant, chart.path[_at(stop - start - 1)])

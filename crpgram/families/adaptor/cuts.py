@@ -6,28 +6,15 @@ import numpy as np
 
 from crpgram.families.adaptor.chart import fill
 from crpgram.families.adaptor.derivations import draw, push_label
-from crpgram.families.adaptor.layout import (
-    START,
-    Caches,
-    Forest,
-    Grammar,
-    Kind,
-    Mode,
-    Work,
-    adapted_symbol,
-)
-from crpgram.kit.compiled.jit import Records, kernel, routine
+from crpgram.families.adaptor.layout import START, Chain, Kind, adapted_symbol
+from crpgram.kit.compiled.jit import kernel, routine
 
 
 @kernel
 def draw_cuts(
-    work: Work,
-    grammar: Grammar,
-    caches: Caches,
-    forest: Forest,
+    chain: Chain,
     text: np.ndarray,
     edges: np.ndarray,
-    mode: Mode,
     uniforms: np.ndarray,
     cuts: np.ndarray,
     logs: np.ndarray,
@@ -38,36 +25,33 @@ def draw_cuts(
     Every string gets the same uniform numbers, so that its answer depends on itself alone.
     Returns how many events the last draw left in `work.new`.
     """
-    count = 0
+    work, count = chain.work, 0
     for line in range(len(logs)):
         units = text[edges[line] : edges[line + 1]]
-        total = fill(work.chart, grammar, caches, units, START, mode)
+        total = fill(chain, units, START)
         logs[line] = np.log(total) - work.chart.shift[0] if 0.0 < total < np.inf else -np.inf
         used = 0
         for number in range(len(cuts) if logs[line] > -np.inf else 0):
-            count = draw(work, grammar, caches, units, START, mode, uniforms[used:], False)
+            count = draw(chain, units, START, uniforms[used:], False)
             used += count
             marks = cuts[number, edges[line] : edges[line + 1]]
             for event in work.new[:count]:
-                symbol = grammar.symbols[event.symbol]
+                symbol = chain.grammar.symbols[event.symbol]
                 if symbol.is_cut:
                     _mark(marks, event.start, event.stop)
                 if event.kind == Kind.JOINED and symbol.holds_cut:
-                    label = forest.lines + event.choice
-                    _mark_label(work.stack, grammar, caches, forest, label, event.start, marks)
+                    _mark_label(chain, chain.forest.lines + event.choice, event.start, marks)
     return count
 
 
 @kernel
-def match_gold(
-    work: Work, grammar: Grammar, caches: Caches, forest: Forest, gold: np.ndarray
-) -> tuple[int, int, int, int]:
+def match_gold(chain: Chain, gold: np.ndarray) -> tuple[int, int, int, int]:
     """How many cuts the lines have now, how many the gold has, and the cuts and tokens of both."""
-    marks = np.zeros(len(work.chart.shift), np.bool_)
+    forest, marks = chain.forest, np.zeros(len(chain.work.chart.shift), np.bool_)
     found = wanted = boundaries = tokens = 0
     for line in range(forest.lines):
         label = forest.labels[line]
-        _mark_label(work.stack, grammar, caches, forest, line, 0, marks[: label.length])
+        _mark_label(chain, line, 0, marks[: label.length])
         agreed = True  # since the token began
         for place in range(1, label.length):
             is_cut, is_gold = marks[place], gold[label.start + place]
@@ -82,15 +66,8 @@ def match_gold(
 
 
 @routine
-def _mark_label(
-    stack: Records,
-    grammar: Grammar,
-    caches: Caches,
-    forest: Forest,
-    label: int,
-    start: int,
-    marks: np.ndarray,
-) -> None:
+def _mark_label(chain: Chain, label: int, start: int, marks: np.ndarray) -> None:
+    stack, grammar, caches, forest = chain.work.stack, chain.grammar, chain.caches, chain.forest
     height = push_label(stack, 0, forest, label, start)
     while height:
         height -= 1

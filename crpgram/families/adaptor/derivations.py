@@ -8,19 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from crpgram.families.adaptor import layout
 from crpgram.families.adaptor.chart import row, scale, tempered
-from crpgram.families.adaptor.layout import (
-    NONE,
-    Caches,
-    Chart,
-    Forest,
-    Grammar,
-    Kind,
-    Mode,
-    Work,
-    adapted_symbol,
-    dish_of,
-)
+from crpgram.families.adaptor.layout import NONE, Caches, Chain, Chart, Forest, Grammar, Kind, Mode
 from crpgram.kit.charts.yields import add_yield, find_yield
 from crpgram.kit.compiled.interning import UNSEEN
 from crpgram.kit.compiled.jit import Record, Records, leaf, routine
@@ -35,20 +25,12 @@ from crpgram.kit.crp.tables import (
 
 
 @routine
-def draw(
-    work: Work,
-    grammar: Grammar,
-    caches: Caches,
-    units: np.ndarray,
-    top: int,
-    mode: Mode,
-    uniforms: np.ndarray,
-    seats: bool,
-) -> int:
+def draw(chain: Chain, units: np.ndarray, top: int, uniforms: np.ndarray, seats: bool) -> int:
     """Fill `work.new` from the top down, and count its events. Each takes one uniform number.
 
     If it `seats` the customers, each sees the tables of those before it. Rules are not counted.
     """
+    work, grammar, caches, mode = chain.work, chain.grammar, chain.caches, chain.mode
     chart, length, count = work.chart, len(units), 0
     height = _push(work.stack, 0, top, 0, length, NO_TABLE)
     while height:
@@ -67,7 +49,7 @@ def draw(
                 height = _push(work.stack, height, rule.left, start, middle, owner)
             continue
         string = find_yield(caches.yields, units[start:stop])
-        event.dish = dish_of(caches, symbol.restaurant, string)
+        event.dish = layout.dish_of(caches, symbol.restaurant, string)
         _note_chances(caches, symbol.restaurant, event, mode)
         cached, new = customer_weights(chart, grammar, length, event)
         if u * (cached + new) < cached:
@@ -81,7 +63,7 @@ def draw(
             if seats:
                 if string == UNSEEN:
                     string = add_yield(caches.yields, units[start:stop])
-                dish = dish_of(caches, symbol.restaurant, string)
+                dish = layout.dish_of(caches, symbol.restaurant, string)
                 event.choice = open_labelled(caches.seating, caches.tables, symbol.restaurant, dish)
             height = _push(work.stack, height, symbol.base, start, stop, event.choice)
     return count
@@ -98,13 +80,12 @@ def customer_weights(
 
 
 @routine
-def take_out(
-    work: Work, grammar: Grammar, caches: Caches, forest: Forest, label: int, mode: Mode
-) -> int:
+def take_out(chain: Chain, label: int) -> int:
     """Send a label's customers home, and so on for tables that close. Fills `work.old`.
 
     They leave from right to left, so each sees what it would have seen on coming in by `draw`.
     """
+    work, caches, forest, mode = chain.work, chain.caches, chain.forest, chain.mode
     height, count = push_label(work.stack, 0, forest, label, 0), 0
     while height:
         height -= 1
@@ -116,7 +97,7 @@ def take_out(
             continue
         event.kind, event.choice = Kind.JOINED, -pending.item
         table = caches.tables.rows[event.choice]
-        event.symbol, event.dish = adapted_symbol(table.restaurant), table.dish
+        event.symbol, event.dish = layout.adapted_symbol(table.restaurant), table.dish
         if leave_labelled(caches.seating, caches.tables, event.choice):
             event.kind = Kind.OPENED
             label = forest.lines + event.choice

@@ -165,6 +165,16 @@ class Work(NamedTuple):
     stack: Records
 
 
+class Chain(NamedTuple):
+    """All that a move works on."""
+
+    work: Work
+    grammar: Grammar
+    caches: Caches
+    forest: Forest
+    mode: Mode
+
+
 def new_work(symbols: int, longest: int, events: int) -> Work:
     rows = symbols * (longest + 1)
     inside, reach = np.empty(rows * (longest + 1)), np.zeros(rows, np.int32)

@@ -1,11 +1,11 @@
-"""An adaptor grammar's settings, and its part of the runner's protocol."""
+"""An adaptor grammar's part of the runner's protocol."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -14,21 +14,11 @@ from crpgram.errors import InputError
 from crpgram.families.adaptor import checking, moves
 from crpgram.families.adaptor.cuts import match_gold
 from crpgram.families.adaptor.data import Data, make_data
-from crpgram.families.adaptor.layout import RULES_ALONE, START, Mode, adapted_symbol
-from crpgram.families.adaptor.notation import read_py_cfg, read_rules
+from crpgram.families.adaptor.layout import RULES_ALONE, START, Chain, Mode, adapted_symbol
 from crpgram.families.adaptor.posterior import AdaptorPosterior
 from crpgram.families.adaptor.scores import f_score
-from crpgram.families.adaptor.settings import (
-    Decoding,
-    Repeats,
-    Smoothing,
-    Specification,
-    Weights,
-    choose_caches,
-    choose_cut,
-)
+from crpgram.families.adaptor.settings import AdaptorSettings
 from crpgram.families.adaptor.state import State, empty_state, restore_state
-from crpgram.families.adaptor.structure import check
 from crpgram.families.adaptor.usable import broken_lines, without_inner_spaces
 from crpgram.families.adaptor.workspace import workspace
 from crpgram.inference.model import Meanings, Model, Plain
@@ -36,7 +26,6 @@ from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings
 from crpgram.kit.compiled.arrays import carry_on
 from crpgram.kit.crp.groups import Group, Groups
-from crpgram.kit.crp.priors import Cache, Parameter, Prior
 from crpgram.kit.crp.seating import log_seating
 
 SMALL_RUN, LARGE_RUN = 4_000_000, 45_000_000
@@ -46,7 +35,7 @@ MOVES = ("line", "table label")
 
 
 @dataclass(frozen=True)
-class AdaptorGrammar(Model[Data, State]):
+class AdaptorGrammar(AdaptorSettings, Model[Data, State]):
     """The fields are described in `models/adaptor.toml`."""
 
     kinds: ClassVar = ("text",)
@@ -56,36 +45,6 @@ class AdaptorGrammar(Model[Data, State]):
         fixed="the same grammar with no caches, and so with no lexicon",
         smoothed="the same grammar with no caches, over an add-lambda n-gram model of the units",
     )
-
-    prior: Prior
-    rules: str
-    notation: Literal["crpgram", "py-cfg"]
-    adapted: tuple[str, ...]
-    cut: tuple[str, ...]
-    vowels: str
-    repeats: Repeats
-    weights: Weights
-    cache: Cache
-    caches: dict[str, dict[str, Parameter]]
-    smoothing: Smoothing
-    decoding: Decoding
-
-    def __post_init__(self) -> None:
-        _ = self.specification
-
-    @cached_property
-    def specification(self) -> Specification:
-        read = read_py_cfg if self.notation == "py-cfg" else read_rules
-        written = read(self.rules, self.weights.default)
-        if not written.rules:
-            raise InputError("the grammar has no rules")
-        caches = choose_caches(written, self.adapted, self.cache, self.caches)
-        is_cached = self.prior not in ("fixed", "smoothed")
-        used = {name: cache.under(self.prior) for name, cache in caches.items() if is_cached}
-        check(written.rules, used)
-        cut = choose_cut(written, self.cut, caches)
-        smoothing = self.smoothing if self.prior == "smoothed" else None
-        return Specification(written, used, cut, self.weights.default, self.vowels, smoothing)
 
     @classmethod
     def inline(cls, settings: Settings, encoding: str | None) -> Settings:
@@ -198,14 +157,16 @@ def _redraw(
         order, uniforms = rng.permutation(labels), rng.random(len(work.new))
 
         def redraw(first: int) -> tuple[int, int]:
-            return moves.redraw_labels(work, *state.parts(), order, top, mode, uniforms, rng, first)
+            chain = Chain(work, *state.parts(), mode)
+            return moves.redraw_labels(chain, order, top, uniforms, rng, first)
 
         return carry_on(redraw, state.make_room, 0, len(labels))[0], len(labels)
 
 
 def _scores(state: State, gold: np.ndarray) -> dict[str, float]:
     with workspace(state.data.language, state.data.longest) as work:
-        found, wanted, boundaries, tokens = match_gold(work, *state.parts(), gold)
+        chain = Chain(work, *state.parts(), RULES_ALONE)
+        found, wanted, boundaries, tokens = match_gold(chain, gold)
     lines = state.forest.lines
     return {
         "token_f": f_score(tokens, found + lines, wanted + lines),

@@ -25,7 +25,7 @@ from numpy.random import Generator
 
 from crpgram.families.adaptor.chart import fill, row, rule_prob
 from crpgram.families.adaptor.derivations import customer_weights, draw, go_back, keep, take_out
-from crpgram.families.adaptor.layout import Caches, Chart, Forest, Grammar, Kind, Mode, Work
+from crpgram.families.adaptor.layout import Caches, Chain, Chart, Forest, Grammar, Kind, Mode
 from crpgram.kit.compiled.interning import unused_numbers
 from crpgram.kit.compiled.jit import Records, kernel, leaf, routine
 from crpgram.kit.crp.seating import unused_bins
@@ -34,32 +34,24 @@ from crpgram.kit.crp.tables import closed_tables
 
 @kernel
 def redraw_labels(
-    work: Work,
-    grammar: Grammar,
-    caches: Caches,
-    forest: Forest,
-    labels: np.ndarray,
-    top: int,
-    mode: Mode,
-    uniforms: np.ndarray,
-    rng: Generator,
-    first: int,
+    chain: Chain, labels: np.ndarray, top: int, uniforms: np.ndarray, rng: Generator, first: int
 ) -> tuple[int, int]:
     """Redraw these labels, which all have `top` at the top. An empty label takes any proposal.
 
     Returns how far it got before room ran short, and how many proposals it accepted.
     """
-    accepted = 0
+    work, grammar, caches, forest = chain.work, chain.grammar, chain.caches, chain.forest
+    mode, accepted = chain.mode, 0
     for index in range(first, len(labels)):
         if not has_room(caches, forest, len(work.new)):
             return index, accepted
         label = forest.labels[labels[index]]
         units = forest.text[label.start : label.start + label.length]
-        old = work.old[: take_out(work, grammar, caches, forest, labels[index], mode)]
+        old = work.old[: take_out(chain, labels[index])]
         log_ratio = -mode.power * _count_rules(grammar, old, -1, mode)
         count = 0
-        if 0.0 < fill(work.chart, grammar, caches, units, top, mode) < np.inf:
-            count = draw(work, grammar, caches, units, top, mode, uniforms, True)
+        if 0.0 < fill(chain, units, top) < np.inf:
+            count = draw(chain, units, top, uniforms, True)
         new = work.new[:count]
         log_ratio -= _log_against_chart(work.chart, grammar, len(units), old)
         log_ratio += _log_against_chart(work.chart, grammar, len(units), new)

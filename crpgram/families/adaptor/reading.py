@@ -17,7 +17,7 @@ import numpy as np
 from crpgram.corpus.kinds import Node, Words
 from crpgram.families.adaptor.cuts import draw_cuts
 from crpgram.families.adaptor.data import Data, pack
-from crpgram.families.adaptor.layout import Caches, Forest, Grammar, Mode, Work
+from crpgram.families.adaptor.layout import Chain, Mode, Work
 from crpgram.families.adaptor.state import unpack_sample
 from crpgram.families.adaptor.trees import build_tree
 from crpgram.families.adaptor.workspace import workspace
@@ -28,6 +28,7 @@ BATCH = 50_000_000
 TREES = 30
 """How many trees of the best segmentation are drawn, to find the commonest."""
 
+Packed = tuple[np.ndarray, np.ndarray]
 Cuts = tuple[int, ...]
 """The units, after the first, at which words start."""
 
@@ -56,8 +57,8 @@ class Reader:
             logs = np.zeros((len(self._samples), len(batch)))
             with workspace(self._data.language, max(map(len, batch))) as work:
                 for number in range(len(self._samples)):
-                    parts = self._unpack(number)
-                    self._draw(work, parts, number, text, edges, cuts[number], logs[number])
+                    chain = self._unpack(work, number)
+                    self._draw(chain, number, (text, edges), cuts[number], logs[number])
             means = np.logaddexp.reduce(logs) - math.log(len(logs))
             for index, line in enumerate(batch):
                 draws = cuts[np.isfinite(logs[:, index]), :, edges[index] + 1 : edges[index + 1]]
@@ -74,29 +75,23 @@ class Reader:
     def _trees(self, work: Work, line: Sequence[int], units: Words, wanted: Cuts) -> Iterator[Node]:
         text, edges = pack([line])
         for number in reversed(range(len(self._samples))):
-            parts, logs = self._unpack(number), np.zeros(1)
+            chain, logs = self._unpack(work, number), np.zeros(1)
             cuts = np.zeros((self._each, len(line)), bool)
-            self._draw(work, parts, number, text, edges, cuts, logs)
+            self._draw(chain, number, (text, edges), cuts, logs)
             for index in range(self._each if np.isfinite(logs[0]) else 0):
                 if _places(cuts[index, 1:]) == wanted:  # draw again, as far as that one
-                    count = self._draw(work, parts, number, text, edges, cuts[: index + 1], logs)
-                    yield build_tree(self._data.language, parts[2], work.new[:count], units)
+                    count = self._draw(chain, number, (text, edges), cuts[: index + 1], logs)
+                    yield build_tree(self._data.language, chain.forest, work.new[:count], units)
 
     def _draw(
-        self,
-        work: Work,
-        parts: tuple[Grammar, Caches, Forest],
-        number: int,
-        text: np.ndarray,
-        edges: np.ndarray,
-        cuts: np.ndarray,
-        logs: np.ndarray,
+        self, chain: Chain, number: int, lines: Packed, cuts: np.ndarray, logs: np.ndarray
     ) -> int:
-        uniforms = np.random.default_rng([self._seed, number]).random(self._each * len(work.new))
-        return draw_cuts(work, *parts, text, edges, self._mode, uniforms, cuts, logs)
+        rng = np.random.default_rng([self._seed, number])
+        uniforms = rng.random(self._each * len(chain.work.new))
+        return draw_cuts(chain, *lines, uniforms, cuts, logs)
 
-    def _unpack(self, number: int) -> tuple[Grammar, Caches, Forest]:
-        return unpack_sample(self._data, self._samples[number])
+    def _unpack(self, work: Work, number: int) -> Chain:
+        return Chain(work, *unpack_sample(self._data, self._samples[number]), self._mode)
 
 
 def _batches(lines: list[tuple[int, ...]], most: int) -> Iterator[list[tuple[int, ...]]]:

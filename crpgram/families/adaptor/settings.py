@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from crpgram.errors import InputError, unknown
-from crpgram.families.adaptor.notation import Written
-from crpgram.families.adaptor.structure import parts_of_line
+from crpgram.families.adaptor.notation import Written, read_py_cfg, read_rules
+from crpgram.families.adaptor.structure import check, parts_of_line
 from crpgram.inference.settings import require
-from crpgram.kit.crp.priors import Cache, Parameter
+from crpgram.kit.crp.priors import Cache, Parameter, Prior
 
 Repeats = Literal["tokens", "log", "types"]
 
@@ -57,34 +58,63 @@ class Specification(NamedTuple):
     """None unless the prior is `smoothed`."""
 
 
-def choose_caches(
-    written: Written,
-    adapted: Sequence[str],
-    default: Cache,
-    own: Mapping[str, Mapping[str, Parameter]],
-) -> dict[str, Cache]:
-    """Each adapted category's cache: the default, then what its rules say, then its section."""
-    categories = _categories(written)
-    for name in adapted:
-        if name not in categories:
-            raise unknown("adapted category", name, categories)
-    chosen = [name for name in categories if name in adapted or name in written.adapted]
-    for name, parameters in own.items():
-        if name not in chosen:
-            raise InputError(f"caches.{name} is set, but '{name}' is not an adapted category")
-        for key in parameters.keys() - asdict(default):
-            raise unknown("setting", f"caches.{name}.{key}", asdict(default))
-    caches = {}
-    for name in chosen:
-        try:
-            cache = replace(default, **{**written.adapted.get(name, {}), **own.get(name, {})})
-            alpha = cache.concentration
-            require(alpha not in (0, float("inf")), "concentration", "above 0 and finite", alpha)
-        except InputError as error:
-            section = f"caches.{name}" if name in own else "cache"
-            raise InputError(f"{section}.{error.cause}") from None
-        caches[name] = cache
-    return caches
+@dataclass(frozen=True)
+class AdaptorSettings:
+    prior: Prior
+    rules: str
+    notation: Literal["crpgram", "py-cfg"]
+    adapted: tuple[str, ...]
+    cut: tuple[str, ...]
+    vowels: str
+    repeats: Repeats
+    weights: Weights
+    cache: Cache
+    caches: dict[str, dict[str, Parameter]]
+    smoothing: Smoothing
+    decoding: Decoding
+
+    def __post_init__(self) -> None:
+        _ = self.specification
+
+    @cached_property
+    def specification(self) -> Specification:
+        read = read_py_cfg if self.notation == "py-cfg" else read_rules
+        written = read(self.rules, self.weights.default)
+        if not written.rules:
+            raise InputError("the grammar has no rules")
+        caches = self._caches(written)
+        is_cached = self.prior not in ("fixed", "smoothed")
+        used = {name: cache.under(self.prior) for name, cache in caches.items() if is_cached}
+        check(written.rules, used)
+        cut = choose_cut(written, self.cut, caches)
+        smoothing = self.smoothing if self.prior == "smoothed" else None
+        return Specification(written, used, cut, self.weights.default, self.vowels, smoothing)
+
+    def _caches(self, written: Written) -> dict[str, Cache]:
+        """Each adapted category's cache: the default, then what its rules say, then its section."""
+        categories, default, own = _categories(written), self.cache, self.caches
+        for name in self.adapted:
+            if name not in categories:
+                raise unknown("adapted category", name, categories)
+        chosen = [name for name in categories if name in self.adapted or name in written.adapted]
+        for name, parameters in own.items():
+            if name not in chosen:
+                raise InputError(f"caches.{name} is set, but '{name}' is not an adapted category")
+            for key in parameters.keys() - asdict(default):
+                raise unknown("setting", f"caches.{name}.{key}", asdict(default))
+        caches = {}
+        for name in chosen:
+            try:
+                cache = replace(default, **{**written.adapted.get(name, {}), **own.get(name, {})})
+                alpha = cache.concentration
+                require(
+                    alpha not in (0, float("inf")), "concentration", "above 0 and finite", alpha
+                )
+            except InputError as error:
+                section = f"caches.{name}" if name in own else "cache"
+                raise InputError(f"{section}.{error.cause}") from None
+            caches[name] = cache
+        return caches
 
 
 def choose_cut(written: Written, cut: Sequence[str], adapted: Collection[str]) -> tuple[str, ...]:

@@ -13,14 +13,8 @@ from crpgram.kit.charts.yields import add_yield, needed_nodes
 from crpgram.kit.compiled.arrays import grown, recast
 from crpgram.kit.compiled.interning import ENTRY, UNSEEN, Interned, new_interned
 from crpgram.kit.compiled.jit import Records, kernel
-from crpgram.kit.crp.seating import (
-    Seating,
-    dump_seating,
-    new_seating,
-    resize_table,
-    restore_seating,
-    with_room,
-)
+from crpgram.kit.crp import seating as crp
+from crpgram.kit.crp.seating import Seating
 from crpgram.kit.crp.tables import TABLE, open_labelled, restore_tables, tables_with_room
 
 SPARE_NODES = 20_000
@@ -61,7 +55,7 @@ class State:
             kept = self._needed_yields()
             yields = new_interned(2 * room + len(kept) // 8 + SPARE_YIELDS, kept)
         tables = tables_with_room(tables, room, _dishes(seating, yields))
-        self.caches = Caches(with_room(seating, 2 * room), tables, yields)
+        self.caches = Caches(crp.with_room(seating, 2 * room), tables, yields)
         labels, nodes = self.forest.labels, self.forest.nodes
         labels = grown(labels, self.forest.lines + len(tables.rows))
         self.forest = self.forest._replace(labels=labels)
@@ -75,7 +69,7 @@ class State:
         labels, nodes = self._tidy_forest()
         return {
             "uses": _narrow(self.grammar.rules["uses"]),
-            "seating": dump_seating(self.caches.seating),
+            "seating": crp.dump_seating(self.caches.seating),
             "tables": self.caches.tables.rows.copy(),
             "yields": self._needed_yields(),
             "labels": labels,
@@ -115,7 +109,7 @@ class State:
 
 def empty_state(data: Data) -> State:
     """No line has a tree yet."""
-    seating = new_seating(len(data.language.adapted), 1.0)
+    seating = crp.new_seating(len(data.language.adapted), 1.0)
     caches = Caches(seating, tables_with_room(None, 0, 0), new_interned(0))
     nodes = np.zeros(1, NODE)
     nodes["choice"] = 1
@@ -123,7 +117,7 @@ def empty_state(data: Data) -> State:
 
 
 def restore_state(data: Data, saved: Plain) -> State:
-    seating = restore_seating(saved["seating"])
+    seating = crp.restore_seating(saved["seating"])
     yields = new_interned(0, recast(saved["yields"], ENTRY))
     caches = Caches(seating, restore_tables(saved["tables"], _dishes(seating, yields)), yields)
     labels, nodes = recast(saved["labels"], LABEL), recast(saved["nodes"], NODE)
@@ -135,7 +129,7 @@ def unpack_sample(data: Data, sample: Plain) -> tuple[Grammar, Caches, Forest]:
     labels, nodes = _records(sample["labels"], LABEL), _records(sample["nodes"], NODE)
     labels["first_node"] = np.cumsum(labels["nodes"]) - labels["nodes"] + 1
     forest = Forest(data.text, labels, nodes, 0)
-    seating = new_seating(len(data.language.adapted), 1.0, room=len(labels))
+    seating = crp.new_seating(len(data.language.adapted), 1.0, room=len(labels))
     for name, values in sample["restaurants"].items():
         seating.restaurants[name] = values
     yields = new_interned(int(labels["length"].sum()))
@@ -197,5 +191,5 @@ def _seat(caches: Caches, forest: Forest, rows: Records) -> None:
         units = forest.text[label.start : label.start + label.length]
         dish = dish_of(caches, restaurant, add_yield(caches.yields, units))
         open_labelled(caches.seating, caches.tables, restaurant, dish)
-        resize_table(caches.seating, restaurant, dish, 1, rows[number].size)
+        crp.resize_table(caches.seating, restaurant, dish, 1, rows[number].size)
         caches.tables.rows[number].size = rows[number].size

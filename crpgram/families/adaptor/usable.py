@@ -10,7 +10,7 @@ from crpgram.corpus.kinds import Text
 from crpgram.errors import InputError
 from crpgram.families.adaptor.cuts import draw_cuts
 from crpgram.families.adaptor.data import Data, make_language, pack, terminals_of
-from crpgram.families.adaptor.layout import LABEL, RULES_ALONE
+from crpgram.families.adaptor.layout import LABEL, RULES_ALONE, Chain
 from crpgram.families.adaptor.settings import Specification
 from crpgram.families.adaptor.state import empty_state
 from crpgram.families.adaptor.units import Splitter
@@ -37,7 +37,7 @@ def broken_lines(corpus: Text, specification: Specification) -> dict[int, str]:
     state, logs = empty_state(data), np.zeros(len(lines))
     no_draws = np.zeros(0), np.zeros((0, 0), bool)
     with workspace(language, data.longest) as work:
-        draw_cuts(work, *state.parts(), data.text, data.edges, RULES_ALONE, *no_draws, logs)
+        draw_cuts(Chain(work, *state.parts(), RULES_ALONE), data.text, data.edges, *no_draws, logs)
     for index in np.array(list(lines), int)[logs == -np.inf].tolist():
         broken[index] = language.underivable(items[index])
     return dict(sorted(broken.items()))

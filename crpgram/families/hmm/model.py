@@ -1,41 +1,34 @@
-"""The tagger's settings, and its part of the runner's protocol."""
+"""The tagger's part of the runner's protocol."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from crpgram.errors import InputError
 from crpgram.families.hmm import checking, sampler, smoothing
-from crpgram.families.hmm.lexicon import (
-    BOUNDARY,
-    Labels,
-    Lexicon,
-    Tokens,
-    Unread,
-    make_lexicon,
-    read_dictionary,
-)
-from crpgram.families.hmm.posterior import Decoding, TaggerPosterior
+from crpgram.families.hmm.lexicon import BOUNDARY, Lexicon, Tokens, Unread, make_lexicon
+from crpgram.families.hmm.posterior import TaggerPosterior
+from crpgram.families.hmm.sampler import BINS_A_TOKEN, Chain, Powers
 from crpgram.families.hmm.samples import sample_from_format_1, take_sample
+from crpgram.families.hmm.settings import TaggerSettings
 from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.sequential import weigh_in_turn
-from crpgram.inference.settings import Settings, require
 from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.formulas import log_marginal
 from crpgram.kit.crp.groups import Group, Groups
-from crpgram.kit.crp.priors import Cache, Hyperprior, Prior, draw_parameter, starting_value
+from crpgram.kit.crp.priors import Cache, Hyperprior, draw_parameter, starting_value
 from crpgram.kit.crp.room import in_room
 from crpgram.kit.scoring.taggings import relabelled
 from crpgram.runs.findings import StoresData
 
+COLD = Powers(1.0, 1.0)
 RESEATING = 0.25
 """The share of sweeps that also draw the whole seating afresh."""
 
@@ -47,14 +40,13 @@ class State:
     seating: crp.Seating
     tags: np.ndarray
 
+    def visit(self, tokens: range, kernel: Any, *rest: Any, powers: Powers = COLD) -> Any:
+        chain = Chain(self.lexicon.text, self.tags, powers)
+        return in_room(self, BINS_A_TOKEN, tokens, kernel, chain, *rest)
+
 
 @dataclass(frozen=True)
-class Search:
-    temper: Literal["joint", "likelihood"]
-
-
-@dataclass(frozen=True)
-class HiddenMarkovModel(Model[Lexicon, State], StoresData):
+class HiddenMarkovModel(TaggerSettings, Model[Lexicon, State], StoresData):
     """The fields are described in `models/hmm.toml`."""
 
     kinds: ClassVar = ("tagged", "treebank", "text")
@@ -69,32 +61,6 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
         fixed="a uniform HMM, which learns nothing from counts",
         smoothed="an add-lambda HMM, with one lambda learned for tags and one for words",
     )
-
-    prior: Prior
-    labels: Labels
-    dictionary: tuple[str, ...]
-    tags: int
-    cut_tags: bool
-    unknown_words: float
-    transitions: Cache
-    emissions: Cache
-    search: Search
-    decoding: Decoding
-
-    def __post_init__(self) -> None:
-        require(self.tags >= 0, "tags", "0 or more", self.tags)
-        chance = self.unknown_words
-        require(0 < chance < 1, "unknown_words", "above 0 and below 1", chance)
-        for name in ("transitions", "emissions"):
-            alpha = getattr(self, name).concentration
-            require(alpha != 0, f"{name}.concentration", "above 0", alpha)
-
-    @classmethod
-    def inline(cls, settings: Settings, encoding: str | None) -> Settings:
-        if not isinstance(name := settings["dictionary"], str | os.PathLike):
-            return settings
-        lines = read_dictionary(os.fspath(name), settings["cut_tags"], encoding) if name else []
-        return settings | {"dictionary": lines}
 
     def prepare(self, corpus: Any) -> Lexicon:
         return make_lexicon(
@@ -125,12 +91,12 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
 
     def init(self, data: Lexicon, rng: Generator) -> State:
         state = self._empty(data)
-        _over_tokens(state, range(1, len(state.tags)), sampler.seat_tokens, True, rng)
+        state.visit(range(1, len(state.tags)), sampler.seat_tokens, True, rng)
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
         of_transitions = 1 / temperature if self.search.temper == "joint" else 1.0
-        self._sweep(state, len(state.tags), sampler.Powers(of_transitions, 1 / temperature), rng)
+        self._sweep(state, len(state.tags), Powers(of_transitions, 1 / temperature), rng)
 
     def log_joint(self, state: State) -> float:
         seating = state.seating
@@ -176,17 +142,17 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
         starts = (np.flatnonzero(data.text.tokens["word"] == BOUNDARY) + 1).tolist()
 
         def sweep(seated: int) -> None:
-            self._sweep(state, starts[seated], sampler.Powers(1.0, 1.0), rng)
+            self._sweep(state, starts[seated], COLD, rng)
 
         def seat(sentence: int) -> float:
             tokens = range(starts[sentence], starts[sentence + 1])
-            return _over_tokens(state, tokens, sampler.seat_tokens, False, rng)[0]
+            return state.visit(tokens, sampler.seat_tokens, False, rng)[0]
 
         return weigh_in_turn(len(starts) - 1, steps, sweep, seat)
 
     def for_tempering(self) -> Self:
         for settings in (self.transitions, self.emissions):
-            cache = self._under_prior(settings)
+            cache = self.in_force(settings)
             if isinstance(cache.concentration, Hyperprior) or cache.discount != 0:
                 raise InputError(
                     "parallel tempering of the tagger needs no discount, and numbers for "
@@ -205,16 +171,12 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
             for n, own in eaters.items()
         )
 
-    def _under_prior(self, settings: Cache) -> Cache:
-        """Over a uniform base, a restaurant without a discount adds the same to every count."""
-        return settings.under("crp" if self.prior == "smoothed" else self.prior)
-
     def _groups(self, data: Lexicon) -> Groups:
         """Under `smoothed` the tags share one lambda, so none samples a concentration itself."""
         count = len(data.tags)
-        words = Cache(1.0, 0.0) if self.prior == "smoothed" else self._under_prior(self.emissions)
+        words = Cache(1.0, 0.0) if self.prior == "smoothed" else self.in_force(self.emissions)
         return Groups(
-            Group("transitions", self._under_prior(self.transitions), range(count + 1), tied=True),
+            Group("transitions", self.in_force(self.transitions), range(count + 1), tied=True),
             Group("emissions", words, range(count + 1, 2 * count + 1), tied=False),
         )
 
@@ -227,19 +189,14 @@ class HiddenMarkovModel(Model[Lexicon, State], StoresData):
             smoothing.share(seating, data, largest)
         return State(data, groups, seating, tags.astype(np.int32))
 
-    def _sweep(self, state: State, stop: int, powers: sampler.Powers, rng: Generator) -> None:
+    def _sweep(self, state: State, stop: int, powers: Powers, rng: Generator) -> None:
         """The parameters do not wait: how readily a tag takes new words helps to place it."""
-        _over_tokens(state, range(stop), sampler.sweep_tokens, powers, rng)
+        state.visit(range(stop), sampler.sweep_tokens, rng, powers=powers)
         if not state.seating.restaurants["discount"].any() and rng.random() < RESEATING:
             _reseat(state, stop, rng)
         state.groups.resample(state.seating, rng, temperature=1.0)
         if self.prior == "smoothed":
             smoothing.resample(state.seating, state.lexicon, self.emissions.concentration, rng)
-
-
-def _over_tokens(state: State, tokens: range, kernel: Any, *rest: Any) -> Any:
-    given = state.lexicon.text, state.tags, *rest
-    return in_room(state, sampler.BINS_A_TOKEN, tokens, kernel, *given)
 
 
 def _reseat(state: State, stop: int, rng: Generator) -> None:
@@ -251,4 +208,4 @@ def _reseat(state: State, stop: int, rng: Generator) -> None:
     old = state.seating
     state.seating = crp.new_seating(len(old.restaurants), 1.0, room=len(old.bins) - 1)
     state.seating.restaurants["concentration"] = old.restaurants["concentration"]
-    _over_tokens(state, range(1, stop), sampler.reseat_tokens, rng)
+    state.visit(range(1, stop), sampler.reseat_tokens, rng)

@@ -35,18 +35,16 @@ class Powers(NamedTuple):
     emissions: float
 
 
+class Chain(NamedTuple):
+    text: Tokens
+    tags: np.ndarray
+    powers: Powers
+
+
 @kernel
-def sweep_tokens(
-    seating: Seating,
-    start: int,
-    stop: int,
-    text: Tokens,
-    tags: np.ndarray,
-    powers: Powers,
-    rng: Generator,
-) -> int:
+def sweep_tokens(seating: Seating, start: int, stop: int, chain: Chain, rng: Generator) -> int:
     """Resample tokens from `start`. Returns `stop`, or the token at which room ran out."""
-    boundary = len(text.bases) // 2
+    text, tags, boundary = chain.text, chain.tags, len(chain.text.bases) // 2
     weights = np.empty(boundary)
     for position in range(start, stop):
         token = text.tokens[position]
@@ -59,7 +57,7 @@ def sweep_tokens(
         remove(seating, tag, after, rng.random())
         remove(seating, boundary + 1 + tag, token.word, rng.random())
         if token.last - token.first > 1:
-            _weigh(seating, text, position, before, after, powers, weights)
+            _weigh(seating, chain, position, weights)
             tag = _draw_tag(text, token, weights, rng.random())
             tags[position] = tag
         if tag == before:
@@ -74,20 +72,14 @@ def sweep_tokens(
 
 @kernel
 def seat_tokens(
-    seating: Seating,
-    start: int,
-    stop: int,
-    text: Tokens,
-    tags: np.ndarray,
-    at_random: bool,
-    rng: Generator,
+    seating: Seating, start: int, stop: int, chain: Chain, at_random: bool, rng: Generator
 ) -> tuple[int, float]:
     """Tag and seat tokens for the first time, each given those before it, or `at_random`.
 
     Returns where it stopped, as `sweep_tokens` does. Unless the tags are random, it also returns
     the log probability of each word given the seating before it, summed: the importance weight.
     """
-    boundary = len(text.bases) // 2
+    text, tags, boundary = chain.text, chain.tags, len(chain.text.bases) // 2
     weights, log_weight = np.empty(boundary), 0.0
     for position in range(start, stop):
         if crp.unused_bins(seating) < BINS_A_TOKEN:
@@ -115,10 +107,9 @@ def seat_tokens(
 
 
 @kernel
-def reseat_tokens(
-    seating: Seating, start: int, stop: int, text: Tokens, tags: np.ndarray, rng: Generator
-) -> int:
+def reseat_tokens(seating: Seating, start: int, stop: int, chain: Chain, rng: Generator) -> int:
     """Seat tokens with the tags that they have. Returns where it stopped."""
+    text, tags = chain.text, chain.tags
     for position in range(start, stop):
         if crp.unused_bins(seating) < BINS_A_TOKEN:
             return position
@@ -136,16 +127,10 @@ def _draw_tag(text: Tokens, token: Record, weights: np.ndarray, u: float) -> int
 
 
 @routine
-def _weigh(
-    seating: Seating,
-    text: Tokens,
-    position: int,
-    before: int,
-    after: int,
-    powers: Powers,
-    weights: np.ndarray,
-) -> None:
+def _weigh(seating: Seating, chain: Chain, position: int, weights: np.ndarray) -> None:
     """Fill `weights` with the conditional over the tags that the token may have."""
+    text, powers = chain.text, chain.powers
+    before, after = chain.tags[position - 1], chain.tags[position + 1]
     token, base, top = text.tokens[position], text.bases[before], 0.0
     for index in range(token.last - token.first):
         tag = text.choices[token.first + index]

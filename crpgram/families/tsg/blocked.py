@@ -14,12 +14,12 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.tsg.fragments import NONE, refresh, room_needed
+from crpgram.families.tsg.customers import Chain, is_full
+from crpgram.families.tsg.fragments import NONE, refresh
 from crpgram.families.tsg.inside import Chart, match, sum_derivations
-from crpgram.kit.compiled.interning import Interned, unused_numbers
 from crpgram.kit.compiled.jit import Records, kernel, leaf, record, routine
 from crpgram.kit.compiled.weights import log_add
-from crpgram.kit.crp.seating import Seating, cache_prob, new_table_prob, unused_bins
+from crpgram.kit.crp.seating import Seating, cache_prob, new_table_prob
 from crpgram.kit.crp.trials import DRAW, chance, settle, try_seats, unseat, write
 
 DRAFT = record(plan=np.int32, was_cut=np.bool_)
@@ -31,34 +31,25 @@ GROWN = -1
 
 @kernel
 def redraw_trees(
-    seating: Seating,
-    fragments: Interned,
-    nodes: Records,
-    labels: Records,
-    starts: np.ndarray,
-    chart: Chart,
-    first: int,
-    fresh: bool,
-    power: float,
-    rng: Generator,
+    chain: Chain, chart: Chart, first: int, stop: int, fresh: bool, power: float, rng: Generator
 ) -> tuple[int, int, float]:
-    """Visit the trees from `first` on, while there is room.
+    """Visit the trees from `first` to `stop`, while there is room.
 
     Returns the next tree, how many proposals were accepted, and the sum of their log importance
     weights. `fresh` trees have no customers yet, and take what is proposed.
     """
+    seating, fragments, nodes, labels = chain.seating, chain.fragments, chain.nodes, chain.labels
     size, accepted, log_importance = len(chart.cells), 0, 0.0
     drafts, old_room, new_room = np.empty(size, DRAFT), np.empty(size, DRAW), np.empty(size, DRAW)
-    for tree in range(first, len(starts) - 1):
-        root, end = starts[tree], starts[tree + 1]
-        full = min(unused_numbers(fragments), unused_bins(seating)) < room_needed(size)
-        if full or not match(chart, fragments, nodes, root, end):
+    for tree in range(first, stop):
+        root, end = chain.starts[tree], chain.starts[tree + 1]
+        if is_full(chain) or not match(chart, fragments, nodes, root, end):
             return tree, accepted, log_importance
         old = old_room[: 0 if fresh else _list_draws(nodes[root:end], old_room)]
         log_old = power * unseat(seating, old, rng) - _log_proposal(seating, old, power)
         _freeze(seating, nodes[root:end], chart, power)
         log_total = sum_derivations(chart, nodes, labels, root, end, power)
-        _propose(chart, nodes[root:end], labels, drafts, root, power, rng)
+        _propose(chain, chart, drafts[: end - root], root, power, rng)
         for index in range(end - 1, root - 1, -1):
             refresh(fragments, nodes, labels, index)
         new = new_room[: _list_draws(nodes[root:end], new_room)]
@@ -70,7 +61,7 @@ def redraw_trees(
             for index in range(end - 1, root - 1, -1):
                 nodes[index].cut = drafts[index - root].was_cut
                 refresh(fragments, nodes, labels, index)
-    return len(starts) - 1, accepted, log_importance
+    return stop, accepted, log_importance
 
 
 @routine
@@ -112,21 +103,15 @@ def _freeze(seating: Seating, tree: Records, chart: Chart, power: float) -> None
 
 @routine
 def _propose(
-    chart: Chart,
-    tree: Records,
-    labels: Records,
-    drafts: Records,
-    root: int,
-    power: float,
-    rng: Generator,
+    chain: Chain, chart: Chart, drafts: Records, root: int, power: float, rng: Generator
 ) -> None:
     """Draw the `cut` marks from Q, top down."""
     drafts[0].plan = chart.cells[0].first
-    for index in range(len(tree)):
-        node, cell, plan = tree[index], chart.cells[index], drafts[index].plan
+    for index in range(len(drafts)):
+        node, cell, plan = chain.nodes[root + index], chart.cells[index], drafts[index].plan
         drafts[index].was_cut = node.cut
         if plan == GROWN:
-            log_stop = power * labels[node.label].log_stop + cell.log_site
+            log_stop = power * chain.labels[node.label].log_stop + cell.log_site
             node.cut = rng.random() < np.exp(log_stop - cell.log_child)
         else:
             node.cut = plan == cell.first

@@ -6,32 +6,46 @@ depends only on whether it `opened` a table, so moves keep that flag and leave t
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 
 from crpgram.families.tsg.fragments import NONE
+from crpgram.kit.compiled.interning import Interned, unused_numbers
 from crpgram.kit.compiled.jit import Record, Records, kernel, leaf, routine
 from crpgram.kit.crp.seating import Seating, chances, remove, seat, serving, unused_bins
 
 
-@routine
-def opens_table(seating: Seating, label: int, dish: int, log_base: float, u: float) -> bool:
-    """Draw whether the next customer who eats the dish opens a table."""
-    old, new, _ = chances(seating, label, dish, log_base)
-    return u * (old + new) >= old
+class Chain(NamedTuple):
+    """What the moves work on."""
+
+    seating: Seating
+    fragments: Interned
+    nodes: Records
+    starts: np.ndarray
+    labels: Records
+    room: int
+    """The unused bins, and fragment numbers, that a move may need."""
 
 
 @leaf
-def seat_freely(seating: Seating, node: Record, u: float, v: float) -> None:
-    """Seat a node's fragment at a table drawn from its conditional."""
-    opened = opens_table(seating, node.label, node.fragment, node.log_base, u)
-    seat(seating, node.label, node.fragment, opened, v)
+def is_full(chain: Chain) -> bool:
+    return min(unused_numbers(chain.fragments), unused_bins(chain.seating)) < chain.room
 
 
 @routine
-def reseat(seating: Seating, node: Record, u: float, v: float, w: float) -> None:
-    remove(seating, node.label, node.fragment, u)
-    seat_freely(seating, node, v, w)
+def opens_table(seating: Seating, label: int, dish: int, log_base: float, rng: Generator) -> bool:
+    """Draw whether the next customer who eats the dish opens a table."""
+    old, new, _ = chances(seating, label, dish, log_base)
+    return rng.random() * (old + new) >= old
+
+
+@leaf
+def seat_freely(seating: Seating, node: Record, rng: Generator) -> None:
+    """Seat a node's fragment at a table drawn from its conditional."""
+    opened = opens_table(seating, node.label, node.fragment, node.log_base, rng)
+    seat(seating, node.label, node.fragment, opened, rng.random())
 
 
 @kernel
@@ -44,25 +58,8 @@ def seat_all(seating: Seating, nodes: Records, start: int, again: bool, rng: Gen
         if node.cut:
             if again:
                 remove(seating, node.label, node.fragment, rng.random())
-            seat_freely(seating, node, rng.random(), rng.random())
+            seat_freely(seating, node, rng)
     return len(nodes)
-
-
-@kernel
-def table_shares(seating: Seating, nodes: Records) -> np.ndarray:
-    """For each node, the tables of the fragment that it is in, divided by the customers.
-
-    The base generator drew each table's fragment once, so these weights count its draws.
-    """
-    shares = np.empty(len(nodes))
-    for index in range(len(nodes)):
-        node = nodes[index]
-        if node.cut:
-            eaten = serving(seating, node.label, node.fragment)
-            shares[index] = eaten.tables / eaten.customers
-        else:
-            shares[index] = shares[node.parent]
-    return shares
 
 
 @kernel
@@ -71,17 +68,27 @@ def log_orders(seating: Seating, nodes: Records) -> float:
     total = 0.0
     for node in nodes:
         if node.cut:
-            eaten = serving(seating, node.label, node.fragment)
-            total += node.log_base * eaten.tables / eaten.customers
+            total += node.log_base * _share(seating, node)
     return total
 
 
 @kernel
 def count_stops(seating: Seating, nodes: Records, labels: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each label, how often the base generator stopped at it and how often it went on."""
-    shares, stops, goes = table_shares(seating, nodes), np.zeros(labels), np.zeros(labels)
-    for node in nodes:
+    """For each label, how often the base generator stopped at it and how often it went on.
+
+    It drew each table's fragment once, so a node counts by its fragment's tables over customers.
+    """
+    shares, stops, goes = np.empty(len(nodes)), np.zeros(labels), np.zeros(labels)
+    for index in range(len(nodes)):
+        node = nodes[index]
+        shares[index] = _share(seating, node) if node.cut else shares[node.parent]
         if node.parent != NONE:
             counts = stops if node.cut else goes
             counts[node.label] += shares[node.parent]
     return stops, goes
+
+
+@leaf
+def _share(seating: Seating, node: Record) -> float:
+    eaten = serving(seating, node.label, node.fragment)
+    return eaten.tables / eaten.customers

@@ -19,21 +19,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.tsg.customers import opens_table, reseat, seat_freely
+from crpgram.families.tsg.customers import Chain, is_full, opens_table, seat_freely
 from crpgram.families.tsg.fragments import NONE, SITE, part, refresh
-from crpgram.kit.compiled.interning import UNSEEN, Interned, find, unused_numbers
+from crpgram.kit.compiled.interning import UNSEEN, Interned, find
 from crpgram.kit.compiled.jit import Record, Records, kernel, leaf, routine
+from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.formulas import table_weights
-from crpgram.kit.crp.seating import (
-    Seating,
-    chances,
-    end_trial,
-    remove,
-    seat,
-    seat_on_trial,
-    serving,
-    unused_bins,
-)
+from crpgram.kit.crp.seating import Seating, chances, remove, seat, serving
 
 
 class Site(NamedTuple):
@@ -49,50 +41,42 @@ class Site(NamedTuple):
 
 @kernel
 def flip_nodes(
-    seating: Seating,
-    fragments: Interned,
-    nodes: Records,
-    labels: Records,
-    start: int,
-    room: int,
-    power: float,
-    rng: Generator,
+    chain: Chain, start: int, stop: int, power: float, rng: Generator
 ) -> tuple[int, int]:
-    """Visit nodes from `start` on, while there is `room`. Returns the next one and the flips."""
-    flips = 0
-    for index in range(start, len(nodes)):
-        if min(unused_numbers(fragments), unused_bins(seating)) < room:
+    """Visit nodes while there is room. Returns the next one, and how many flipped."""
+    seating, nodes, flips = chain.seating, chain.nodes, 0
+    for index in range(start, stop):
+        if is_full(chain):
             return index, flips
         node = nodes[index]
         if node.parent == NONE:
-            reseat(seating, node, rng.random(), rng.random(), rng.random())
-        elif labels[node.label].is_site:
-            site = _site(fragments, nodes, labels, index)
+            remove(seating, node.label, node.fragment, rng.random())
+            seat_freely(seating, node, rng)
+        elif chain.labels[node.label].is_site:
+            site = _site(chain, index)
             root = nodes[site.top]
             if seating.restaurants[node.label].discount == 0.0:
                 cut = _draw_cut(_odds_by_counts(seating, node, root, site), power, rng)
                 if cut == node.cut:
                     continue
                 _leave(seating, node, root, rng.random(), rng.random())
-                opened = opens_table(seating, root.label, site.upper, site.log_upper, rng.random())
+                opened = opens_table(seating, root.label, site.upper, site.log_upper, rng)
             else:
                 opened = _leave(seating, node, root, rng.random(), rng.random())
                 if not node.cut or node.label != root.label:
-                    opened = opens_table(
-                        seating, root.label, site.upper, site.log_upper, rng.random()
-                    )
+                    opened = opens_table(seating, root.label, site.upper, site.log_upper, rng)
                 cut = _draw_cut(_odds_by_tables(seating, node, root, site, opened), power, rng)
             flips += cut != node.cut
-            _mark(fragments, nodes, labels, index, site.top, cut)
+            _mark(chain, index, site.top, cut)
             _return(seating, node, root, opened, rng)
-    return len(nodes), flips
+    return stop, flips
 
 
 @leaf
-def _site(fragments: Interned, nodes: Records, labels: Records, index: int) -> Site:
-    node = nodes[index]
-    top, other = _if_flipped(fragments, nodes, index)
-    root, label = nodes[top], labels[node.label]
+def _site(chain: Chain, index: int) -> Site:
+    top, other = _if_flipped(chain.fragments, chain.nodes, index)
+    node, root = chain.nodes[index], chain.nodes[top]
+    label = chain.labels[node.label]
     growth = label.log_go + node.log_base - label.log_stop
     upper, merged = (root.fragment, other) if node.cut else (other, root.fragment)
     log_upper = root.log_base if node.cut else root.log_base - growth
@@ -102,25 +86,18 @@ def _site(fragments: Interned, nodes: Records, labels: Records, index: int) -> S
 @leaf
 def _odds_by_counts(seating: Seating, node: Record, root: Record, site: Site) -> float:
     """The odds against a cut by the counts alone, while the site's own customers stay seated."""
-    cut, shared, twice = (
-        int(node.cut),
-        int(root.label == node.label),
-        int(site.upper == node.fragment),
-    )
-    above = 1 + cut * shared
-    merged, merged_scale = _prob_without(
-        seating, root.label, site.merged, site.log_merged, 1 - cut, above
-    )
-    upper, upper_scale = _prob_without(
-        seating, root.label, site.upper, site.log_upper, cut + cut * twice, above
-    )
+    cut, twice = int(node.cut), int(site.upper == node.fragment)
+    above = 1 + cut * (root.label == node.label)
+    merged, of_merged = _without(seating, root.label, site.merged, site.log_merged, 1 - cut, above)
+    eaters = cut + cut * twice
+    upper, of_upper = _without(seating, root.label, site.upper, site.log_upper, eaters, above)
     own = 1 if node.cut else -twice  # without a cut, the upper fragment has yet to be counted
-    lower, lower_scale = _prob_without(seating, node.label, node.fragment, node.log_base, own, cut)
-    return merged / (upper * lower) * np.exp(merged_scale - upper_scale - lower_scale)
+    lower, of_lower = _without(seating, node.label, node.fragment, node.log_base, own, cut)
+    return merged / (upper * lower) * np.exp(of_merged - of_upper - of_lower)
 
 
 @leaf
-def _prob_without(
+def _without(
     seating: Seating, label: int, dish: int, log_base: float, own: int, absent: int
 ) -> tuple[float, float]:
     """P(dish), scaled as by `chances`, without `absent` customers of whom `own` eat the dish."""
@@ -134,17 +111,15 @@ def _odds_by_tables(
     seating: Seating, node: Record, root: Record, site: Site, opened: bool
 ) -> float:
     """The odds against a cut, once the site's own customers have left."""
-    merged_old, merged_new, merged_scale = chances(
-        seating, root.label, site.merged, site.log_merged
-    )
-    upper_old, upper_new, upper_scale = chances(seating, root.label, site.upper, site.log_upper)
+    merged_old, merged_new, of_merged = chances(seating, root.label, site.merged, site.log_merged)
+    upper_old, upper_new, of_upper = chances(seating, root.label, site.upper, site.log_upper)
     if root.label == node.label:
-        seat_on_trial(seating, root.label, site.upper, opened)
-    lower_old, lower_new, lower_scale = chances(seating, node.label, node.fragment, node.log_base)
+        crp.seat_on_trial(seating, root.label, site.upper, opened)
+    lower_old, lower_new, of_lower = chances(seating, node.label, node.fragment, node.log_base)
     if root.label == node.label:
-        end_trial(seating, root.label, site.upper, opened)
+        crp.end_trial(seating, root.label, site.upper, opened)
     odds = (merged_old + merged_new) / ((upper_old + upper_new) * (lower_old + lower_new))
-    return odds * np.exp(merged_scale - upper_scale - lower_scale)
+    return odds * np.exp(of_merged - of_upper - of_lower)
 
 
 @leaf
@@ -165,18 +140,16 @@ def _return(seating: Seating, node: Record, root: Record, opened: bool, rng: Gen
     """Seat the site's customers. `opened` is for the upper fragment, if there is one."""
     if node.cut:
         seat(seating, root.label, root.fragment, opened, rng.random())
-    seat_freely(seating, node if node.cut else root, rng.random(), rng.random())
+    seat_freely(seating, node if node.cut else root, rng)
 
 
 @routine
-def _mark(
-    fragments: Interned, nodes: Records, labels: Records, index: int, top: int, cut: bool
-) -> None:
-    if cut != nodes[index].cut:
-        nodes[index].cut = cut
+def _mark(chain: Chain, index: int, top: int, cut: bool) -> None:
+    if cut != chain.nodes[index].cut:
+        chain.nodes[index].cut = cut
         while index != top:
-            index = nodes[index].parent
-            refresh(fragments, nodes, labels, index)
+            index = chain.nodes[index].parent
+            refresh(chain.fragments, chain.nodes, chain.labels, index)
 
 
 @leaf

@@ -65,7 +65,6 @@ def number(nodes: Records, labels: Records, known: Interned | None = None) -> In
     return table
 
 
-@leaf
 def room_needed(largest: int) -> int:
     """The fragment numbers, and the bins, that a move may take on a tree of that many nodes."""
     return 2 * largest + 8

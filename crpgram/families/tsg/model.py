@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, Self
+from functools import partial
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -17,24 +18,19 @@ from crpgram.families.tsg.data import Data
 from crpgram.families.tsg.exact import enumerate_samples, log_derivations
 from crpgram.families.tsg.grammar import Sample
 from crpgram.families.tsg.posterior import TreePosterior
-from crpgram.families.tsg.settings import BaseSettings, ParsingSettings, TreeSettings
+from crpgram.families.tsg.settings import BaseSettings, TreeSettings, TsgSettings
 from crpgram.families.tsg.state import LEAST_STOP, Hyperparameters, State
 from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.sampling import Sampling
-from crpgram.inference.settings import Settings, require, require_probabilities
+from crpgram.inference.settings import Settings
 from crpgram.kit.crp.groups import Group, Groups
 from crpgram.kit.crp.hyperparameters import density, log_hyperpriors
-from crpgram.kit.crp.priors import (
-    Beta,
-    Cache,
-    Hyperprior,
-    Parameter,
-    Prior,
-    draw_parameter,
-    starting_value,
-)
+from crpgram.kit.crp.priors import Beta, Hyperprior, Parameter, draw_parameter, starting_value
 from crpgram.kit.crp.seating import gather_seating, log_seating
 from crpgram.runs.findings import StoresData
+
+LIMITS = np.inf, 1.0, 1.0
+"""Of a concentration, a discount and a stop probability."""
 
 
 def _settings_from_format_2(old: Settings) -> Settings:
@@ -43,7 +39,7 @@ def _settings_from_format_2(old: Settings) -> Settings:
 
 
 @dataclass(frozen=True)
-class TreeSubstitutionGrammar(Model[Data, State], StoresData):
+class TreeSubstitutionGrammar(TsgSettings, Model[Data, State], StoresData):
     """The fields are described in `models/tsg.toml`."""
 
     kinds: ClassVar = ("treebank",)
@@ -57,19 +53,6 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
         fixed="the base alone, a bare PCFG",
         smoothed="a PCFG whose labels remember their parent and the sibling before",
     )
-
-    prior: Prior
-    sampler: Literal["blocked", "flip", "both"]
-    first_cuts: float
-    cache: Cache
-    base: BaseSettings
-    trees: TreeSettings
-    parsing: ParsingSettings
-
-    def __post_init__(self) -> None:
-        alpha = self.cache.concentration
-        require(alpha != 0, "cache.concentration", "above 0 for a grammar", alpha)
-        require_probabilities(self, "first_cuts")
 
     def prepare(self, corpus: Treebank) -> Data:
         return Data.of(corpus, *self._grammar)
@@ -168,9 +151,8 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
                     "train with one, or with the model tsg-workbook"
                 )
         samples, log_weights = enumerate_samples(data, self._starting_values(data))
-        posterior = TreePosterior(
-            data, self.parsing, samples, np.exp(log_weights - log_weights.max())
-        )
+        weights = np.exp(log_weights - log_weights.max())
+        posterior = TreePosterior(data, self.parsing, samples, weights)
         posterior.log_evidence = float(np.logaddexp.reduce(log_weights))
         return posterior
 
@@ -179,10 +161,7 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
 
         A sweep keeps the posterior given the trees so far, so the weight stays unbiased.
         """
-        count, limits = len(data.labels), (np.inf, 1.0, 1.0)
-        drawn = (
-            _draw(p, limit, count, rng) for p, limit in zip(self._parameters, limits, strict=True)
-        )
+        drawn = map(partial(_draw, len(data.labels), rng), self._parameters, LIMITS)
         state, total = State(data, Hyperparameters(*drawn)), data.log_roots
         for step in range(1, steps + 2):
             seated = -(-len(data.trees) * step // (steps + 1))
@@ -219,7 +198,7 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
         return cache.concentration, cache.discount, self._grammar[1].stop
 
     def _starting_values(self, data: Data) -> Hyperparameters:
-        values = map(starting_value, self._parameters, (np.inf, 1.0, 1.0))
+        values = map(starting_value, self._parameters, LIMITS)
         return Hyperparameters(*(np.full(len(data.labels), float(value)) for value in values))
 
     def _resample(self, state: State, rng: Generator) -> None:
@@ -231,7 +210,7 @@ class TreeSubstitutionGrammar(Model[Data, State], StoresData):
         Groups(sites).resample(state.seating, rng, temperature=1.0)
 
 
-def _draw(parameter: Parameter, limit: float, count: int, rng: Generator) -> np.ndarray:
+def _draw(count: int, rng: Generator, parameter: Parameter, limit: float) -> np.ndarray:
     """One value a label. Those from a hyperprior keep clear of 0 and of the limit."""
     values = np.array([draw_parameter(parameter, rng, limit) for _ in range(count)], float)
     is_drawn = isinstance(parameter, Hyperprior)

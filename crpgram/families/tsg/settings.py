@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from crpgram.inference.settings import require, require_probabilities, require_whole
-from crpgram.kit.crp.priors import Beta, Hyperprior, Parameter
+from crpgram.kit.crp.priors import Beta, Cache, Hyperprior, Parameter, Prior
 
 
 @dataclass(frozen=True)
@@ -71,3 +71,19 @@ class ParsingSettings:
         require(0 <= self.prune < 1, "prune", "at least 0 and below 1", self.prune)
         require(0 <= self.bracket_cost <= 1, "bracket_cost", "between 0 and 1", self.bracket_cost)
         require(1 <= self.longest <= 250, "longest", "between 1 and 250", self.longest)
+
+
+@dataclass(frozen=True)
+class TsgSettings:
+    prior: Prior
+    sampler: Literal["blocked", "flip", "both"]
+    first_cuts: float
+    cache: Cache
+    base: BaseSettings
+    trees: TreeSettings
+    parsing: ParsingSettings
+
+    def __post_init__(self) -> None:
+        alpha = self.cache.concentration
+        require(alpha != 0, "cache.concentration", "above 0 for a grammar", alpha)
+        require_probabilities(self, "first_cuts")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from crpgram.families.tsg.blocked import redraw_trees
-from crpgram.families.tsg.customers import count_stops, seat_all
+from crpgram.families.tsg.customers import Chain, count_stops, seat_all
 from crpgram.families.tsg.data import Data, label_records, set_stop
 from crpgram.families.tsg.flip import flip_nodes
 from crpgram.families.tsg.fragments import collect, number, rescore, room_needed
@@ -51,9 +51,7 @@ class State:
     @property
     def hyperparameters(self) -> Hyperparameters:
         rows = self.seating.restaurants
-        return Hyperparameters(
-            rows["concentration"].copy(), rows["discount"].copy(), self.stop.copy()
-        )
+        return Hyperparameters(*map(np.copy, (rows["concentration"], rows["discount"], self.stop)))
 
     def start_from(self, cuts: np.ndarray, rng: Generator) -> None:
         """Seat every tree, cut at those sites."""
@@ -69,14 +67,9 @@ class State:
 
     def flip(self, rng: Generator, temperature: float) -> None:
         """Give each seated node the chance to flip."""
-        nodes = self._seated_nodes()
-
-        def work(at: int) -> tuple[int, int]:
-            arrays = self.seating, self.fragments, nodes, self.labels
-            return flip_nodes(*arrays, at, self._room, 1 / temperature, rng)
-
-        (flips,) = self._carry_on(work, 0, len(nodes))
-        self._count("flip", flips, int(self.data.sites[: len(nodes)].sum()))
+        stop, power = len(self._seated_nodes()), 1 / temperature
+        (flips,) = self._carry_on(lambda at: flip_nodes(self._chain, at, stop, power, rng), 0, stop)
+        self._count("flip", flips, int(self.data.sites[:stop].sum()))
 
     def redraw(self, rng: Generator, temperature: float) -> None:
         """Propose a new derivation for each seated tree."""
@@ -128,12 +121,14 @@ class State:
         state.seating, state.seated, state.moves = seating, len(data.trees), dict(saved["moves"])
         return state
 
-    def _redraw(self, first: int, end: int, power: float, rng: Generator) -> tuple[int, float]:
-        starts, fresh = self.data.trees.starts[: end + 1], first >= self.seated
+    @property
+    def _chain(self) -> Chain:
+        starts = self.data.trees.starts
+        return Chain(self.seating, self.fragments, self.nodes, starts, self.labels, self._room)
 
+    def _redraw(self, first: int, end: int, power: float, rng: Generator) -> tuple[int, float]:
         def work(at: int) -> tuple[int, int, float]:
-            arrays = self.seating, self.fragments, self.nodes, self.labels, starts, self._chart
-            result = redraw_trees(*arrays, at, fresh, power, rng)
+            result = redraw_trees(self._chain, self._chart, at, end, at >= self.seated, power, rng)
             if result[0] == at < end:  # with room for all else, the chart must be too small
                 self._chart = larger_chart(self._chart)
             return result

@@ -17,7 +17,7 @@ from crpgram.families.word_classes.data import Data, count_spellings, make_data
 from crpgram.families.word_classes.joint import log_smoothed_words, log_spellings
 from crpgram.families.word_classes.posterior import ClassPosterior
 from crpgram.families.word_classes.settings import ClassSettings
-from crpgram.families.word_classes.state import Classes, Text, Weights
+from crpgram.families.word_classes.state import Chain, Classes, Text, Weights
 from crpgram.families.word_classes.transitions import first_restaurant, reseat
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.posterior import Answer
@@ -91,7 +91,7 @@ class WordClasses(ClassSettings, Model[Data, State]):
         """The parameters do not wait: how readily a class takes new words helps to form it."""
         words, weights = state.text.words, self._weights(state, temperature)
         room = 2 * self.order**2 * int(words["tokens"][0])
-        given = state.emissions, state.text, state.classes, weights, rng
+        given = self._chain(state), weights, rng
         accepted, proposed = in_room(state, room, range(len(words)), moves.redraw_words, *given)
         state.accepted, state.proposed = state.accepted + accepted, state.proposed + proposed
         if rng.random() < RESEATING:
@@ -190,9 +190,11 @@ class WordClasses(ClassSettings, Model[Data, State]):
             seated = np.arange(len(text.tokens) - 1)
             of_cell, of_row = (np.r_[0, np.log(x + seated).cumsum()] for x in (total / size, total))
         spelling = self.spelling_concentrations(text)
-        return Weights(self.order, 1 / temperature, state.added, spelling, of_cell, of_row)
+        return Weights(1 / temperature, state.added, spelling, of_cell, of_row)
 
     def _reseat(self, state: State, are_seated: bool, rng: Generator) -> None:
-        tokens = state.text.tokens
-        given = tokens, state.classes, self.order, are_seated, rng
-        in_room(state, 2 * self.order, range(1, len(tokens)), reseat, *given)
+        positions = range(1, len(state.text.tokens))
+        in_room(state, 2 * self.order, positions, reseat, self._chain(state), are_seated, rng)
+
+    def _chain(self, state: State) -> Chain:
+        return Chain(state.text, state.classes, state.emissions, self.order)

@@ -18,7 +18,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.word_classes.state import ANY_WORD, Classes, Text, Weights
+from crpgram.families.word_classes.state import ANY_WORD, Chain, Classes, Text, Weights
 from crpgram.families.word_classes.transitions import write_transition
 from crpgram.kit.compiled.jit import Record, Records, kernel, leaf, routine
 from crpgram.kit.compiled.weights import draw
@@ -26,50 +26,45 @@ from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.seating import Seating
 from crpgram.kit.crp.trials import DRAW, settle, try_seats, unseat
 
-BEFORE, AFTER = 0, 1
+BEFORE, AFTER, ITSELF = 0, 1, 2
+"""Rows of `neighbours`. The last has one entry: how often the word follows itself."""
 FEW = 8
 """A product of this many factors is quicker than two log gammas."""
 
 
 @kernel
 def redraw_words(
-    transitions: Seating,
-    start: int,
-    stop: int,
-    emissions: Seating,
-    text: Text,
-    classes: Classes,
-    weights: Weights,
-    rng: Generator,
+    transitions: Seating, start: int, stop: int, chain: Chain, weights: Weights, rng: Generator
 ) -> tuple[int, int, int]:
     """Returns the word reached, and how many changes of class were accepted and proposed."""
+    text, classes = chain.text, chain.classes
     count, accepted, proposed = len(classes.bigrams) - 1, 0, 0
-    neighbours = np.empty((2, count + 1), np.int64)
+    neighbours = np.empty((3, count + 1), np.int64)
     bigrams, scores = np.empty(count), np.empty(count)
-    most = weights.order * text.words[0].tokens  # word 0 is the commonest
+    most = chain.order * text.words[0].tokens  # word 0 is the commonest
     old_room, new_room = np.empty(most, DRAW), np.empty(most, DRAW)
     for word in range(start, stop):
         own, old = text.words[word], classes.of_word[word]
-        if crp.unused_bins(transitions) < 2 * weights.order * (own.last - own.first):
+        if crp.unused_bins(transitions) < 2 * chain.order * (own.last - own.first):
             return word, accepted, proposed
-        repeats = _count_neighbours(text, classes, word, neighbours)
-        _tally(emissions, text, classes, word, neighbours, repeats, -1)
-        _score_bigrams(emissions, classes, weights, own.tokens, neighbours, repeats, bigrams)
-        _score_classes(emissions, text, classes, weights, word, bigrams, scores)
+        _count_neighbours(text, classes, word, neighbours)
+        _tally(chain, word, neighbours, -1)
+        _score_bigrams(chain, weights, own.tokens, neighbours, bigrams)
+        _score_classes(chain, weights, word, bigrams, scores)
         new = draw(scores, rng.random())
         if new != old:
             u, size = rng.random(), own.last - own.first
             before, after = old_room[:size], new_room[:size]
-            _list_draws(text, classes, weights.order, word, before)
+            _list_draws(chain, word, before)
             classes.of_word[word] = new
-            _list_draws(text, classes, weights.order, word, after)
+            _list_draws(chain, word, after)
             gain = bigrams[old] - unseat(transitions, before, rng)
             gain += try_seats(transitions, after, rng) - bigrams[new]
             is_accepted = settle(transitions, before, after, weights.power * gain, u, rng)
             classes.of_word[word] = new if is_accepted else old
             accepted += is_accepted
             proposed += 1
-        _tally(emissions, text, classes, word, neighbours, repeats, 1)
+        _tally(chain, word, neighbours, 1)
     return stop, accepted, proposed
 
 
@@ -81,45 +76,37 @@ def open_tables(emissions: Seating, text: Text, classes: Classes) -> None:
 
 
 @routine
-def _list_draws(text: Text, classes: Classes, order: int, word: int, draws: Records) -> None:
+def _list_draws(chain: Chain, word: int, draws: Records) -> None:
     for index in range(len(draws)):
-        position = text.touched[text.words[word].first + index]
-        write_transition(draws[index], text.tokens, classes, order, position)
+        position = chain.text.touched[chain.text.words[word].first + index]
+        write_transition(draws[index], chain, position)
 
 
 @routine
-def _count_neighbours(text: Text, classes: Classes, word: int, neighbours: np.ndarray) -> int:
-    """Count the classes of other words beside this one. Returns how often it follows itself."""
+def _count_neighbours(text: Text, classes: Classes, word: int, neighbours: np.ndarray) -> None:
+    """Count the classes of other words beside this one."""
     for other in range(neighbours.shape[1]):
         neighbours[BEFORE, other], neighbours[AFTER, other] = 0, 0
-    repeats = 0
+    neighbours[ITSELF, 0] = 0
     for index in range(text.words[word].first, text.words[word].last):
         first, second = text.tokens[text.touched[index] - 1], text.tokens[text.touched[index]]
         if first == word and second == word:
-            repeats += 1
+            neighbours[ITSELF, 0] += 1
         elif second == word:
             neighbours[BEFORE, classes.of_word[first]] += 1
         elif first == word:
             neighbours[AFTER, classes.of_word[second]] += 1
-    return repeats
 
 
 @routine
-def _tally(
-    emissions: Seating,
-    text: Text,
-    classes: Classes,
-    word: int,
-    neighbours: np.ndarray,
-    repeats: int,
-    change: int,
-) -> None:
+def _tally(chain: Chain, word: int, neighbours: np.ndarray, change: int) -> None:
     """Add the word to its class's counts, or with a `change` of -1 take it out."""
+    text, classes, emissions = chain.text, chain.classes, chain.emissions
     own, tokens = classes.of_word[word], text.words[word].tokens
     for other in range(len(classes.bigrams)):
         classes.bigrams[other, own] += change * neighbours[BEFORE, other]
         classes.bigrams[own, other] += change * neighbours[AFTER, other]
-    classes.bigrams[own, own] += change * repeats
+    classes.bigrams[own, own] += change * neighbours[ITSELF, 0]
     classes.spelt[ANY_WORD, own] += change
     for index in range(text.spellings.shape[1]):
         if text.spellings[word, index] != ANY_WORD:
@@ -129,24 +116,17 @@ def _tally(
 
 @routine
 def _score_bigrams(
-    emissions: Seating,
-    classes: Classes,
-    weights: Weights,
-    tokens: int,
-    neighbours: np.ndarray,
-    repeats: int,
-    scores: np.ndarray,
+    chain: Chain, weights: Weights, tokens: int, neighbours: np.ndarray, scores: np.ndarray
 ) -> None:
     """log bigrams(k) for each class k."""
-    counts, cell = classes.bigrams, weights.of_cell
+    counts, cell, row = chain.classes.bigrams, weights.of_cell, weights.of_row
     for k in range(len(scores)):
-        others = emissions.restaurants[k].customers
-        scores[k] = weights.of_row[others] - weights.of_row[others + tokens]
+        others = chain.emissions.restaurants[k].customers
+        scores[k] = row[others] - row[others + tokens]
         # Three kinds of transition share the cell from k to k, and the loops below miss that.
         n, before, after = counts[k, k], neighbours[BEFORE, k], neighbours[AFTER, k]
-        scores[k] += (
-            cell[n + before + after + repeats] - cell[n + before] - cell[n + after] + cell[n]
-        )
+        together = n + before + after + neighbours[ITSELF, 0]
+        scores[k] += cell[together] - cell[n + before] - cell[n + after] + cell[n]
     for other in range(len(counts)):
         before, after = neighbours[BEFORE, other], neighbours[AFTER, other]
         for k in range(len(scores) if before else 0):
@@ -157,15 +137,10 @@ def _score_bigrams(
 
 @routine
 def _score_classes(
-    emissions: Seating,
-    text: Text,
-    classes: Classes,
-    weights: Weights,
-    word: int,
-    bigrams: np.ndarray,
-    scores: np.ndarray,
+    chain: Chain, weights: Weights, word: int, bigrams: np.ndarray, scores: np.ndarray
 ) -> None:
     """The proposal's weight for each class."""
+    text, classes = chain.text, chain.classes
     for k in range(len(scores)):
         scores[k] = 1.0
     for index in range(text.spellings.shape[1]):
@@ -176,7 +151,7 @@ def _score_classes(
             scores[k] *= alike / (classes.spelt[feature.parent, k] + alpha)
     best, tokens = -np.inf, text.words[word].tokens
     for k in range(len(scores)):
-        row = emissions.restaurants[k]
+        row = chain.emissions.restaurants[k]
         if weights.added == 0.0:
             scores[k] = _log_cached(row, tokens, scores[k]) + bigrams[k]
         else:

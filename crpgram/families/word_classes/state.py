@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crpgram.kit.compiled.jit import Records, record
+from crpgram.kit.crp.seating import Seating
 
 WORD = record(tokens=np.int32, first=np.int32, last=np.int32)
 """`first` and `last` bound the word's part of `Text.touched`."""
@@ -41,7 +42,6 @@ class Classes(NamedTuple):
 class Weights(NamedTuple):
     """What stays the same through one sweep."""
 
-    order: int
     power: float
     """One over the temperature."""
     added: float
@@ -52,3 +52,12 @@ class Weights(NamedTuple):
     """For the proposal: log x (x + 1) ... (x + n - 1) by n, where x is a bigram's pseudo-count."""
     of_row: np.ndarray
     """The same, where x is the sum of the pseudo-counts after one class."""
+
+
+class Chain(NamedTuple):
+    """What the moves work on, beside the seating of the transitions."""
+
+    text: Text
+    classes: Classes
+    emissions: Seating
+    order: int

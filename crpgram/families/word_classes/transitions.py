@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.word_classes.state import Classes
+from crpgram.families.word_classes.state import Chain
 from crpgram.kit.compiled.jit import Record, kernel, leaf
 from crpgram.kit.crp.seating import Seating, unused_bins
 from crpgram.kit.crp.trials import DRAW, choose_tables, enter, leave
@@ -22,10 +22,9 @@ def first_restaurant(level: int, size: int) -> int:
 
 
 @leaf
-def write_transition(
-    draw: Record, tokens: np.ndarray, classes: Classes, order: int, at: int
-) -> None:
+def write_transition(draw: Record, chain: Chain, at: int) -> None:
     """The draw of the class at a position, from the highest level down."""
+    tokens, classes, order = chain.text.tokens, chain.classes, chain.order
     size, last = len(classes.bigrams), classes.of_word[tokens[at - 1]]
     draw.dish, draw.depth, draw.log_base = classes.of_word[tokens[at]], order, -np.log(size)
     draw.chain[order - 1] = first_restaurant(1, size)
@@ -37,21 +36,14 @@ def write_transition(
 
 @kernel
 def reseat(
-    seating: Seating,
-    start: int,
-    stop: int,
-    tokens: np.ndarray,
-    classes: Classes,
-    order: int,
-    are_seated: bool,
-    rng: Generator,
+    seating: Seating, start: int, stop: int, chain: Chain, are_seated: bool, rng: Generator
 ) -> int:
     """Draw each transition's tables given all the others'. Returns early if it needs room."""
     draws = np.empty(1, DRAW)
     for position in range(start, stop):
-        if unused_bins(seating) < 2 * order:
+        if unused_bins(seating) < 2 * chain.order:
             return position
-        write_transition(draws[0], tokens, classes, order, position)
+        write_transition(draws[0], chain, position)
         if are_seated:
             leave(seating, draws[0], rng)
         choose_tables(seating, draws[0], rng.random())

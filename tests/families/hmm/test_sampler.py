@@ -157,7 +157,7 @@ def test_geweke_with_sampled_hyperparameters(prior, rng):
     settings = {"tags": 2, "transitions": cache, "emissions": cache, "unknown_words": 1e-12}
     fit = crpgram.start(["a b"], "hmm", prior=prior, settings=settings)
     model, lexicon = fit._model, fit._data
-    under = model._under_prior(model.transitions)
+    under = model.in_force(model.transitions)
 
     def forward(rng):
         state = model._empty(lexicon)
