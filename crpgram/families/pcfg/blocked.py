@@ -16,8 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.pcfg.grammar import CUSTOMER, Grammar, draw_tree, fill_chart
-from crpgram.kit.charts.inside import RULE, Pcfg
+from crpgram.families.pcfg.grammar import CUSTOMER, Grammar, draw_tree
 from crpgram.kit.compiled.jit import Records, kernel, leaf, routine
 from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.seating import Seating
@@ -31,6 +30,8 @@ class Trees(NamedTuple):
     """Each sentence's tree in turn."""
     uses: np.ndarray
     """By category and dish, the number of customers."""
+    proposal: Grammar
+    """With room for every rule."""
 
 
 class Base(NamedTuple):
@@ -67,13 +68,7 @@ def redraw_trees(
     seating: Seating, start: int, stop: int, trees: Trees, base: Base, power: float, rng: Generator
 ) -> tuple[int, int]:
     """Returns the sentence reached, and how many proposals were accepted."""
-    count, accepted = base.categories, 0
-    binary, unary = np.empty(count**3 + count, RULE), np.empty(count, RULE)
-    first, roots = np.empty(count + 2, np.int64), np.empty(count)
-    to_class = np.empty((count, base.classes))
-    for category in range(count):
-        rule = unary[category]
-        rule.label, rule.left, rule.prob = count, category, 1.0
+    accepted = 0
     for sentence in range(start, stop):
         begin, end = trees.bounds[sentence], trees.bounds[sentence + 1]
         words, tree = trees.tokens[begin:end], trees.customers[3 * begin : 3 * end]
@@ -84,13 +79,10 @@ def redraw_trees(
         _list_draws(base, tree, old)
         log_old = unseat(seating, old, rng)
         _count_uses(trees.uses, tree, -1)
-        _list_rules(seating, trees.uses, base, power, binary, first)
-        _weigh_the_rest(seating, trees.uses, base, power, words, roots, to_class, emissions)
-        grammar = Grammar(Pcfg(binary[: first[count]], first, unary, 2), roots, to_class)
-        inside, log_total = fill_chart(grammar, emissions)
+        _list_rules(seating, trees, base, power)
+        _weigh_words(seating, base, power, words, emissions)
         log_ratio = -np.inf
-        if not np.isnan(log_total):
-            draw_tree(grammar, emissions, inside, words, proposal, rng)
+        if draw_tree(trees.proposal, emissions, words, proposal, rng):
             _list_draws(base, proposal, new)
             log_ratio = power * (try_seats(seating, new, rng) - log_old)
             log_ratio += _log_proposal(seating, base, power, tree)
@@ -118,10 +110,10 @@ def _count_uses(uses: np.ndarray, tree: Records, change: int) -> None:
 
 
 @routine
-def _list_rules(
-    seating: Seating, uses: np.ndarray, base: Base, power: float, binary: Records, first: np.ndarray
-) -> None:
-    count, listed = base.categories, 0
+def _list_rules(seating: Seating, trees: Trees, base: Base, power: float) -> None:
+    """Write q's rules into `trees.proposal`."""
+    count, uses, grammar, listed = base.categories, trees.uses, trees.proposal, 0
+    binary, first = grammar.pcfg.binary, grammar.pcfg.first_binary
     for category in range(count):
         first[category] = listed
         for dish in range(count**2 if seating.restaurants[category].customers else 0):
@@ -135,27 +127,20 @@ def _list_rules(
         rule.prob = _at_new_table(seating, base, power, category, 0)
         listed += 1
     first[count], first[count + 1] = listed, listed
+    for category in range(count):
+        grammar.roots[category] = _weight(seating, base, power, count, category)
+        new = _at_new_table(seating, base, power, category, count**2)
+        for tag in range(base.classes):
+            dish = count**2 + tag
+            old = _at_old_table(seating, power, category, dish) if uses[category, dish] else 0.0
+            grammar.to_class[category, tag] = new + old
 
 
 @routine
-def _weigh_the_rest(
-    seating: Seating,
-    uses: np.ndarray,
-    base: Base,
-    power: float,
-    words: np.ndarray,
-    roots: np.ndarray,
-    to_class: np.ndarray,
-    emissions: np.ndarray,
+def _weigh_words(
+    seating: Seating, base: Base, power: float, words: np.ndarray, emissions: np.ndarray
 ) -> None:
     count = base.categories
-    for category in range(count):
-        roots[category] = _weight(seating, base, power, count, category)
-        new = _at_new_table(seating, base, power, category, count**2)
-        for tag in range(base.classes):
-            to_class[category, tag] = new
-            if uses[category, count**2 + tag]:
-                to_class[category, tag] += _at_old_table(seating, power, category, count**2 + tag)
     for tag in range(base.classes):
         new = _at_new_table(seating, base, power, count + 1 + tag, 0)
         for at in range(len(words)):
@@ -184,4 +169,5 @@ def _at_old_table(seating: Seating, power: float, restaurant: int, dish: int) ->
 
 @routine
 def _at_new_table(seating: Seating, base: Base, power: float, restaurant: int, dish: int) -> float:
-    return (crp.new_table_prob(seating, restaurant) * base_prob(base, restaurant, dish)) ** power
+    prob = crp.new_table_prob(seating, restaurant) * base_prob(base, restaurant, dish)
+    return prob if power == 1.0 else prob**power

@@ -71,14 +71,12 @@ def fill_chart(grammar: Grammar, emissions: np.ndarray) -> tuple[Inside, float]:
 
 @kernel
 def draw_tree(
-    grammar: Grammar,
-    emissions: np.ndarray,
-    inside: Inside,
-    words: np.ndarray,
-    tree: np.ndarray,
-    rng: Generator,
-) -> None:
-    """Fill `tree` with the customers of a tree, drawn from the top down by its probability."""
+    grammar: Grammar, emissions: np.ndarray, words: np.ndarray, tree: np.ndarray, rng: Generator
+) -> bool:
+    """Fill `tree` with the customers of a tree drawn by its probability. False if no chart fits."""
+    inside, log_total = fill_chart(grammar, emissions)
+    if np.isnan(log_total):
+        return False
     length, classes, count = len(words), emissions.shape[1], len(grammar.roots)
     weights, waiting = np.zeros(max(count, classes)), np.empty((length, 3), np.int64)
     for category in range(count):
@@ -102,6 +100,7 @@ def draw_tree(
             right = draw(inside.top[split, end, :count], rng.random())
         at = _write(tree, at, category, left * count + right)
         depth = _push(waiting, _push(waiting, depth, right, split, end), left, start, split)
+    return True
 
 
 @routine

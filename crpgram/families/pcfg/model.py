@@ -13,7 +13,7 @@ from numpy.random import Generator
 from crpgram.families.pcfg import checking
 from crpgram.families.pcfg.blocked import Base, Trees, base_prob, redraw_trees, seat_trees
 from crpgram.families.pcfg.data import Data, make_data
-from crpgram.families.pcfg.grammar import CUSTOMER
+from crpgram.families.pcfg.grammar import CUSTOMER, make_grammar
 from crpgram.families.pcfg.posterior import BracketAnswer, PcfgPosterior
 from crpgram.families.pcfg.search.start import first_trees
 from crpgram.families.pcfg.settings import PcfgSettings
@@ -141,6 +141,8 @@ class LatentPcfg(PcfgSettings, Model[Data, State]):
         uses = np.zeros((count, count**2 + self.classes), np.int32)
         rules = customers[customers["restaurant"] < count]
         np.add.at(uses, (rules["restaurant"], rules["dish"]), 1)
-        trees = Trees(data.tokens, data.bounds, customers, uses)
+        shapes = [(count, count, count), (count,), (count,), (count, self.classes)]
+        proposal = make_grammar(*map(np.ones, shapes))
+        trees = Trees(data.tokens, data.bounds, customers, uses, proposal)
         base = Base(count, self.classes, (1 - self.unknown_words) / len(data.types))
         return State(trees, base, self._groups.new_seating())

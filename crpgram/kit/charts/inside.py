@@ -16,7 +16,7 @@ RULE = record(label=np.int32, left=np.int32, right=np.int32, number=np.int32, pr
 
 
 class Pcfg(NamedTuple):
-    """Rules are sorted by label."""
+    """Rules are sorted by label. Any rows beyond the last of `first_binary` are spare."""
 
     binary: Records
     first_binary: np.ndarray
@@ -36,7 +36,8 @@ class Inside(NamedTuple):
 @kernel
 def fill(pcfg: Pcfg, inside: Inside, layers: np.ndarray) -> None:
     """The inside algorithm, given the bottom of each word's cell. `layers` is scratch space."""
-    length, _, labels = inside.top.shape
+    top, binary = inside.top, pcfg.binary[: pcfg.first_binary[-1]]
+    length, _, labels = top.shape
     # How far each label reaches from each position, so that most splits are never tried.
     last_end = np.zeros((length + 1, labels), np.int32)
     first_start = np.zeros((length + 1, labels), np.int32)
@@ -46,13 +47,11 @@ def fill(pcfg: Pcfg, inside: Inside, layers: np.ndarray) -> None:
     for width in range(1, length + 1):
         for start in range(length - width + 1):
             end = start + width
-            for rule in pcfg.binary:
+            for rule in binary:
                 first = max(first_start[end, rule.right], start + 1)
                 total = 0.0
                 for split in range(first, min(last_end[start, rule.left] + 1, end)):
-                    total += (
-                        inside.top[start, split, rule.left] * inside.top[split, end, rule.right]
-                    )
+                    total += top[start, split, rule.left] * top[split, end, rule.right]
                 if total > 0.0:
                     inside.bottom[start, end, rule.label] += rule.prob * total
             stack_layers(pcfg, inside.bottom[start, end], layers)
@@ -61,7 +60,7 @@ def fill(pcfg: Pcfg, inside: Inside, layers: np.ndarray) -> None:
                 for layer in range(pcfg.layers):
                     total += layers[layer, label]
                 if total > 0.0:
-                    inside.top[start, end, label] = total
+                    top[start, end, label] = total
                     last_end[start, label], first_start[end, label] = end, start
 
 

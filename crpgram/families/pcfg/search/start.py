@@ -11,8 +11,9 @@ import math
 import numpy as np
 from numpy.random import Generator
 
+from crpgram.errors import InputError
 from crpgram.families.pcfg.data import Data
-from crpgram.families.pcfg.grammar import CUSTOMER, draw_tree, fill_chart, make_grammar
+from crpgram.families.pcfg.grammar import CUSTOMER, draw_tree, make_grammar
 from crpgram.families.pcfg.search import clustering, edits
 from crpgram.families.pcfg.search.scoring import Fitted, fit, probabilities
 from crpgram.families.pcfg.search.substrings import Counts, Substrings, share
@@ -90,7 +91,8 @@ def _draw_trees(
     for words, tree in zip(data.sentences(), np.split(trees, 3 * data.bounds[1:-1]), strict=True):
         emissions = np.full((len(words), len(tokens)), STRAY / len(data.tokens))
         emissions[np.arange(len(words)), classes[words]] = 1 / tokens[classes[words]]
-        draw_tree(grammar, emissions, fill_chart(grammar, emissions)[0], words, tree, rng)
+        if not draw_tree(grammar, emissions, words, tree, rng):
+            raise InputError(f"a sentence of {len(words)} words is too improbable to parse")
     return trees
 
 
