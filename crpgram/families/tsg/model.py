@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import ClassVar, Self
 
@@ -91,8 +91,8 @@ class TreeSubstitutionGrammar(TsgSettings, Model[Data, State], StoresData):
             state.redraw(rng, temperature)
         if self.sampler != "blocked":
             state.flip(rng, temperature)
-        if temperature == 1.0 and any(isinstance(p, Hyperprior) for p in self._parameters):
-            self._resample(state, rng)
+        if any(isinstance(p, Hyperprior) for p in self._parameters):
+            self._resample(state, rng, temperature)
 
     def log_joint(self, state: State) -> float:
         """Of the trees, their derivations, the seating and the hyperparameters."""
@@ -177,7 +177,7 @@ class TreeSubstitutionGrammar(TsgSettings, Model[Data, State], StoresData):
                 "parallel tempering is not exact with a discount (cache.discount): "
                 "use the crp or fixed prior"
             )
-        return self
+        return _Tempered(**{f.name: getattr(self, f.name) for f in fields(self)})  # type: ignore[return-value]
 
     def log_tempered(self, state: State) -> float:
         """The derivations' probability, summed over seatings, is what a temperature flattens."""
@@ -201,13 +201,22 @@ class TreeSubstitutionGrammar(TsgSettings, Model[Data, State], StoresData):
         values = map(starting_value, self._parameters, LIMITS)
         return Hyperparameters(*(np.full(len(data.labels), float(value)) for value in values))
 
-    def _resample(self, state: State, rng: Generator) -> None:
+    def _resample(self, state: State, rng: Generator, temperature: float) -> None:
+        """The parameters do not wait: an annealed run then predicts held-out trees better."""
         if self.sampler == "flip":
             state.seat(rng, again=True)  # these moves read the tables, which flips seldom change
         if isinstance(stop := self._parameters[2], Beta):
             state.resample_stop(stop.a, stop.b, rng)
         sites = Group("", self.cache.under(self.prior), np.flatnonzero(state.data.is_site), False)
         Groups(sites).resample(state.seating, rng, temperature=1.0)
+
+
+class _Tempered(TreeSubstitutionGrammar):
+    """The moves on hyperparameters ignore the temperature, so only the cold replica makes them."""
+
+    def _resample(self, state: State, rng: Generator, temperature: float) -> None:
+        if temperature == 1.0:
+            super()._resample(state, rng, temperature)
 
 
 def _draw(count: int, rng: Generator, parameter: Parameter, limit: float) -> np.ndarray:

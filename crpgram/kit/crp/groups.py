@@ -48,7 +48,8 @@ class Groups:
     def resample(self, seating: Seating, rng: Generator, temperature: float) -> None:
         """Update the parameters that have hyperpriors, but only at a temperature of 1.
 
-        Fitted to the noise of a hot seating, they would turn the caches off.
+        Fitted to the noise of a hot seating, they may turn the caches off. A family that does
+        better without waiting passes 1, and says why.
         """
         for group in self._sampled if temperature == 1.0 else ():
             priors = density(group.cache.concentration), density(group.cache.discount)
