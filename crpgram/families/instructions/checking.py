@@ -7,32 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from crpgram.families.instructions import rules as kinds
-from crpgram.families.instructions.chain import VETO, Problem
-from crpgram.families.instructions.grammar import (
-    EXTENT,
-    FIRST_TABLE,
-    NO_CACHE,
-    NO_DISH,
-    NO_TABLE,
-    NO_WORD,
-    SPARE,
-    TABLE,
-    WORD,
-)
-from crpgram.families.instructions.integers import LIMBS
-from crpgram.families.instructions.likelihood import OBSERVER
-from crpgram.families.instructions.rules import (
-    CASES,
-    JUXTAPOSITION,
-    LEXICAL,
-    MAX_CLASSES,
-    NONE,
-    OWN,
-    RULE,
-)
-from crpgram.families.instructions.samples import OF_WORDS, join_samples
-from crpgram.families.instructions.state import CONTROL
+from crpgram.families.instructions.language import rules as kinds
+from crpgram.families.instructions.language.integers import LIMBS
+from crpgram.families.instructions.language.rules import CASES, LEXICAL, MAX_CLASSES, NONE, OWN
+from crpgram.families.instructions.prior import grammar
+from crpgram.families.instructions.prior.grammar import FIRST_TABLE, NO_DISH, NO_TABLE, NO_WORD
+from crpgram.families.instructions.problem import Problem
+from crpgram.families.instructions.sampler.chain import LAYOUTS, VETO
+from crpgram.families.instructions.sampler.snapshots import OF_WORDS, join_samples
 from crpgram.inference.model import Plain
 from crpgram.kit.compiled.arrays import recast
 from crpgram.kit.compiled.jit import Records
@@ -44,15 +26,11 @@ ROOM = np.array([kinds.MAX_ITEMS] * CASES + [kinds.MAX_CASE] * MAX_CLASSES)
 PART = np.repeat(np.arange(len(ROOM)), ROOM)
 POSITION = np.concatenate([np.arange(room) for room in ROOM])
 WIDTH = np.array([kinds.width(slot) for slot in kinds.SLOTS])
-LAYOUTS = {"words": WORD, "tables": TABLE, "rules": RULE, "menu": RULE}
-LAYOUTS |= {"extent": EXTENT, "observer": OBSERVER, "control": CONTROL}
 
 
 def check_samples(problem: Problem, samples: Sequence[Plain]) -> None:
-    holds(
-        [r.ndim == 1 and r.shape == c.shape and s.shape == (1,) for r, c, s in samples], "samples"
-    )
-    rules, counts, summary = join_samples(samples)
+    holds([r.shape == c.shape == (r.size,) and s.shape == (1,) for r, c, s in samples], "samples")
+    rules, counts, summary, _ = join_samples(samples)
     most = 2 * (len(problem.corpus.inputs.values) + len(problem.words)) + len(problem.inherited)
     within(counts["word"], NO_WORD, len(problem.words), "words")
     within(counts["customers"], 1, most + 1, "customers")
@@ -64,10 +42,8 @@ def check_samples(problem: Problem, samples: Sequence[Plain]) -> None:
 
 
 def check_state(problem: Problem, saved: dict[str, Any]) -> None:
-    holds([{*saved[k].dtype.names} <= {*(v.names or ())} for k, v in LAYOUTS.items()], "fields")
-    words, tables, rules, menu, extent, observer, control = (
-        recast(saved[name], layout) for name, layout in LAYOUTS.items()
-    )
+    parts = (recast(saved[name], layout) for name, layout in LAYOUTS.items())
+    words, tables, rules, menu, extent, observer, control = parts
     holds(extent.ndim == observer.ndim == control.ndim == 0 and words.ndim == 1, "fields")
     holds(tables.ndim == menu.ndim == 1 and rules.shape == tables.shape, "tables")
     for flag in ("is_juxtaposition", "is_clamped"):
@@ -80,12 +56,12 @@ def check_state(problem: Problem, saved: dict[str, Any]) -> None:
     for field in ("dish", "own_dish", "class_dish"):
         within(tables[field], NO_DISH, max(len(menu), 1), "dishes")
     within(rules["cache"], 0, len(problem.base.sources), "rules")
-    holds((rules["cases"] | rules["lengths"][:, kinds.OWN_SYMBOLS])[:SPARE] == 0, "rules")
+    holds((rules["cases"] | rules["lengths"][:, kinds.OWN_SYMBOLS])[: grammar.SPARE] == 0, "rules")
 
     tables, menu = tables[: extent["tables"]], menu[: extent["menu"]]
     _check_lists(words, tables, extent["first_closed"])
     opened = FIRST_TABLE + np.flatnonzero(tables["word"][FIRST_TABLE:] != NO_WORD)
-    live = np.flatnonzero(menu["cache"] != NO_CACHE)
+    live = np.flatnonzero(menu["cache"] != grammar.NO_CACHE)
     owners = tables["word"][opened]
     _check_rules(problem, np.r_[rules[opened], menu[live]], np.r_[owners, [NO_WORD] * len(live)])
     holds(np.bincount(owners, minlength=len(words))[words["is_clamped"]] == 1, "tables")
@@ -145,11 +121,8 @@ def _count_orders(problem: Problem, tables: Records, rules: Records, menu: Recor
     holds((tables["dish"] == NO_DISH) == problem.words["is_clamped"][tables["word"]], "dishes")
     orders, sources = np.zeros(len(menu), np.int64), problem.base.sources
     of_classes = len(sources) - 1 if sources[-1]["serves_classes"] else len(sources)
-    for field, cache in (
-        ("dish", rules["cache"]),
-        ("own_dish", LEXICAL),
-        ("class_dish", of_classes),
-    ):
+    served_by = {"dish": rules["cache"], "own_dish": LEXICAL, "class_dish": of_classes}
+    for field, cache in served_by.items():
         dishes, has = tables[field], tables[field] != NO_DISH
         holds(menu["cache"][dishes[has]] == np.broadcast_to(cache, has.shape)[has], "dishes")
         orders += np.bincount(dishes[has], minlength=len(menu))
@@ -158,12 +131,9 @@ def _count_orders(problem: Problem, tables: Records, rules: Records, menu: Recor
 
 def _check_parameters(problem: Problem, alphas: Any, discounts: Any, first_word: int) -> None:
     """Only the words of a finite mixture have a negative discount."""
-    least = problem.caches[0].discount
+    least = min(problem.caches[0].starting_values()[1], 0)
     holds(discounts[:first_word] >= 0, "discounts")
-    holds(
-        (discounts >= (min(least, 0) if isinstance(least, float) else 0)) & (discounts < 1),
-        "discounts",
-    )
+    holds((discounts >= least) & (discounts < 1), "discounts")
     holds(np.all(alphas >= -discounts) and np.isfinite(alphas[first_word:]).all(), "concentrations")
 
 
@@ -172,28 +142,23 @@ def _check_fields(problem: Problem, rules: Records) -> None:
     sources, spellings = problem.base.sources, problem.corpus.alphabet.spellings
     stops = dict.fromkeys(("left", "inner", "right"), len(kinds.SLOTS))
     stops |= {"closer": max(len(spellings), 1), "groups_right": 2, "head": len(kinds.HEADS)}
-    stops |= {
-        "word_class": MAX_CLASSES,
-        "cases": 1 << MAX_CLASSES,
-        "rank": sources["ranks"].max() + 1,
-    }
-    stops |= {"seed": 2**31 if sources["dependence"].any() else 1}
+    stops |= {"word_class": MAX_CLASSES, "cases": 1 << MAX_CLASSES}
+    stops |= {"rank": max(sources["ranks"]) + 1, "seed": 2 ** (31 * any(sources["dependence"]))}
     for field, stop in stops.items():
         within(rules[field], 0, stop, "rules")
     within(rules["lengths"], 0, ROOM + 1, "rules")
-    within(rules["cache"], NO_CACHE, len(sources), "rules")
+    within(rules["cache"], grammar.NO_CACHE, len(sources), "rules")
 
 
 def _check_rules(problem: Problem, rules: Records, owners: np.ndarray) -> None:
     """Of rules in use. `owners` has each one's word, or NO_WORD for a shared dish."""
     sources, alphabet = problem.base.sources, problem.corpus.alphabet
     left, inner, right, cache = (rules[field] for field in ("left", "inner", "right", "cache"))
-    holds((cache != NO_CACHE) & ((inner == NONE) | (inner == kinds.PHRASE)), "rules")
+    holds((cache != grammar.NO_CACHE) & ((inner == NONE) | (inner == kinds.PHRASE)), "rules")
     arity, is_class = WIDTH[left] + WIDTH[inner] + WIDTH[right], sources["serves_classes"][cache]
-    holds(
-        (arity <= kinds.MOST_ARGUMENTS) & ((arity == 0) == (is_class | (cache == LEXICAL))), "rules"
-    )
-    joins, is_table = cache == JUXTAPOSITION, owners != NO_WORD
+    holds(arity <= kinds.MOST_ARGUMENTS, "rules")
+    holds((arity == 0) == (is_class | (cache == LEXICAL)), "rules")
+    joins, is_table = cache == kinds.JUXTAPOSITION, owners != NO_WORD
     holds(~joins | ((arity == 2) & (left != NONE) & (right != NONE)), "rules")
     holds(~is_table | (~is_class & (joins == problem.words["is_juxtaposition"][owners])), "rules")
 

@@ -6,14 +6,13 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from crpgram.families.instructions.rules import MAX_CLASSES, MAX_ITEMS
+from crpgram.families.instructions.language.rules import MAX_CLASSES, MAX_ITEMS
 from crpgram.inference.settings import require, require_probabilities
 from crpgram.kit.crp.priors import Cache, Hyperprior, Parameter
 
 Shape = Literal["postfix", "prefix", "infix"]
 MAX_RANKS = 100
 MAX_NUMBER = 10**18
-SHORT_TEMPLATE = 4
 
 
 def _require_weights(settings: object, name: str, most: int) -> None:
@@ -55,16 +54,10 @@ class BaseGenerator:
         for symbol, weight in self.symbol_weights.items():
             require(0 < weight < math.inf, f"symbol_weights.{symbol}", "above 0", weight)
 
-    @property
-    def is_cut_down(self) -> bool:
-        """Whether it allows only short templates, or only rearrangements, as M1 does."""
-        longest = max(length for length, weight in enumerate(self.template_lengths) if weight)
-        return bool(self.keywords) or self.constant == 0 or longest <= SHORT_TEMPLATE
-
 
 @dataclass(frozen=True)
 class Extras:
-    use: Literal["auto", "always", "never"]
+    use: Literal["always", "never"]
     closing_word: float
     several_words: float
     optional_slot: float
@@ -81,9 +74,8 @@ class Extras:
         alpha = self.class_concentration
         require(alpha > 0, "class_concentration", "above 0", alpha)
         require(self.several_words < 1, "several_words", "below 1", self.several_words)
-        require(
-            1 <= self.classes <= MAX_CLASSES, "classes", f"from 1 to {MAX_CLASSES}", self.classes
-        )
+        classes = self.classes
+        require(1 <= classes <= MAX_CLASSES, "classes", f"from 1 to {MAX_CLASSES}", classes)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ def pose():
 
     def make(items, settings=None, model="instructions"):
         pairs = [tuple(item.split(">")) for item in items]
-        made = catalog.make_model(catalog.choose(model, "instructions", settings or {})[1])
+        made = catalog.make_model(catalog.choose(model, settings or {})[1])
         return made, made.prepare(crpgram.read(pairs))
 
     return make
@@ -25,6 +25,7 @@ def miniscan():
 def tiny():
     """Settings under which a corpus of two words can be enumerated."""
     return {
+        "extras": {"use": "never"},
         "base": {
             "primitive_lengths": [0.2, 0.8],
             "template_lengths": [0, 0.4, 0.6],

@@ -1,7 +1,7 @@
 """A second interpreter, by recursion on nested lists, written from the manual's description."""
 
 from crpgram.corpus.limits import MAX_OUTPUT
-from crpgram.families.instructions import rules as kinds
+from crpgram.families.instructions.language import rules as kinds
 
 VIEWS = [
     lambda xs: xs,

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from crpgram.checks import enumerate_story, total_variation
-from crpgram.families.instructions.meanings import Meaning
-from crpgram.families.instructions.samples import take_sample
-from crpgram.families.instructions.story import Scene, Story, World
+from crpgram.families.instructions.exact.meanings import Meaning
+from crpgram.families.instructions.exact.story import Scene, Story, World
+from crpgram.families.instructions.sampler.snapshots import take_sample
 
 
 def tables_of(chain):

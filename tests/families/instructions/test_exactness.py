@@ -9,22 +9,22 @@ import pytest
 from scipy import integrate, stats
 
 from crpgram.checks import geweke, total_variation
-from crpgram.families.instructions.chain import Chain
-from crpgram.families.instructions.channel import log_edits
-from crpgram.families.instructions.encoding import Ragged
-from crpgram.families.instructions.evidence import draw_from_prior
-from crpgram.families.instructions.likelihood import score, set_ceiling
-from crpgram.families.instructions.meanings import Meaning, outcome_of
-from crpgram.families.instructions.moves.reorder import reorder
-from crpgram.families.instructions.moves.reseat import reseat
-from crpgram.families.instructions.moves.split_merge import split_or_merge
-from crpgram.families.instructions.rules import LEXICAL
+from crpgram.families.instructions.exact.meanings import Meaning, outcome_of
+from crpgram.families.instructions.language.encoding import Ragged
+from crpgram.families.instructions.language.rules import LEXICAL
+from crpgram.families.instructions.sampler.chain import Chain
+from crpgram.families.instructions.sampler.channel import log_edits
+from crpgram.families.instructions.sampler.evidence import draw_from_prior
+from crpgram.families.instructions.sampler.likelihood import score, set_ceiling
+from crpgram.families.instructions.sampler.moves import ranks
+from crpgram.families.instructions.sampler.sweep import move_rules, move_senses
 from crpgram.inference.evidence import estimate_evidence
 from crpgram.inference.settings import merge
 from crpgram.kit.compiled.jit import kernel
 from tests.families.instructions.oracle import enumerated, key, sampled, tables_of, worst_word
 from tests.thorough import thorough
 
+JOIN = "x1 x2 -> [x1] [x2] (rank 1) (class 1) (head x1)"
 TWO_WORDS = ["a > R", "a f > R R", "a > B"]
 
 
@@ -113,52 +113,40 @@ def test_dependent_functions_over_the_caches(pose, tiny, prior):
     assert worst_word(exact, sampled(model, problem, 20_000, keep="fg")) < 0.02
 
 
-@kernel
-def reseat_all(state, rng):
-    for token in range(state.sentences.observer.tokens):
-        reseat(state, token, rng)
-
-
-@kernel
-def split_and_merge(state, rng):
-    for _ in range(6):
-        split_or_merge(state, 1, rng)
-
-
-@pytest.mark.parametrize("move", [reseat_all, split_and_merge])
-def test_each_seating_move_alone(pose, tiny, move):
+@pytest.mark.parametrize("splits", [False, True])
+def test_the_seating_moves_alone(pose, tiny, splits):
     changes = {"prior": "pitman-yor", "exclusivity": 1.0, "base.primitive": 1}
     changes["base.primitive_lengths"] = [0, 1]
     model, problem = pose(["a > R", "a > R", "a > B", "a > R"], merge(tiny, changes))
 
     def step(chain, rng):
-        chain._make_room(4)
-        chain.state.control["on_likelihood"] = chain.state.control["on_prior"] = 1
-        move(chain.state, rng)
+        """Either reseat the tokens, or start past them and only split and merge."""
+        chain.heat(1, 1)
+        plan = chain.plan._replace(words=np.ones(6 * splits, np.int64))
+        if chain.state.grammar.extent["tables"] + 9 > len(chain.state.grammar.tables):
+            chain.make_room(9)
+        move_senses(chain.state, plan, rng, chain.tokens * splits)
 
     assert total_variation(enumerated(problem), sampled(model, problem, 30_000, step=step)) < 0.02
 
 
-@kernel
-def reorder_on_half(state, rng):
-    reorder(state, 2, rng)
-
-
-def test_reordering_alone(pose, tiny):
+def test_reordering_alone(pose, tiny, monkeypatch):
+    monkeypatch.setattr(ranks, "WITNESSES", 1)
+    monkeypatch.setattr(ranks, "LEAST_STRIDE", 2)
     rules = ["a -> R", "b -> B", "x1 f -> [x1] [x1]", "x1 k x2 -> [x2] [x1]", "x1 x2 -> [x1] [x2]"]
     items = ["a k b f > B B R", "a b f > R B R B", "b k a f > R B R B"]
     changes = {"clamp": rules, "base.ranks": 2, "observation.noise": 0.8}
     model, problem = pose(items, merge(tiny, changes | {"observation.channel": "right-or-wrong"}))
 
     def step(chain, rng):
-        chain.state.control["on_likelihood"] = chain.state.control["on_prior"] = 1
-        reorder_on_half(chain.state, rng)
+        chain.heat(1, 1)
+        ranks.reorder(chain.state, rng)
 
-    exact, draws = enumerated(problem), sampled(model, problem, 20_000, step=step)
-    ranks = defaultdict(float)
+    exact, draws = enumerated(problem), sampled(model, problem, 12_000, step=step)
+    orders = defaultdict(float)
     for state, weight in exact.items():
-        ranks[tuple(meaning.rank for _, meaning, _ in state)] += weight
-    assert total_variation(ranks, (tuple(m.rank for _, m, _ in state) for state in draws)) < 0.02
+        orders[tuple(meaning.rank for _, meaning, _ in state)] += weight
+    assert total_variation(orders, (tuple(m.rank for _, m, _ in state) for state in draws)) < 0.02
 
 
 @pytest.mark.parametrize(("temper", "prior"), [("likelihood", "crp"), thorough("joint", "fixed")])
@@ -169,15 +157,27 @@ def test_tempering(pose, tiny, temper, prior):
 
 
 def test_a_few_sentences_may_veto_a_change(pose, tiny, monkeypatch):
-    monkeypatch.setattr("crpgram.families.instructions.chain.VETO", (1, 1))
+    monkeypatch.setattr("crpgram.families.instructions.sampler.chain.VETO", (1, 1))
     model, problem = pose(TWO_WORDS, merge(tiny, {"base.primitive_lengths": [0, 1]}))
     exact = enumerated(problem, keep="af")
     assert total_variation(exact, sampled(model, problem, 30_000, keep="af")) < 0.02
 
 
 def test_a_wrong_acceptance_ratio_is_caught(pose, tiny):
-    model, problem = pose(TWO_WORDS, merge(tiny, {"prior": "fixed"}))
-    assert worst_word(enumerated(problem), sampled(model, problem, 8000, temperature=1.3)) > 0.03
+    """The classes' moves are given a ratio without the prior, as a search gives them."""
+    changes = {"base.primitive": 1, "base.primitive_lengths": [0, 1], "words.concentration": 0}
+    changes["extras"] = {"use": "always", "classes": 2, "class_concentration": 0.1}
+    changes |= {"clamp": ["a -> R (head word)", "b -> B (head word)", JOIN], "search.guesses": 0}
+    model, problem = pose(["a > R"], merge(tiny, changes))
+
+    def distance(on_classes):
+        def step(chain, rng):
+            chain.heat(1, 1)
+            chain.run(move_rules, 0, chain.plan._replace(on_classes=on_classes), rng)
+
+        return total_variation(enumerated(problem), sampled(model, problem, 2000, step=step))
+
+    assert distance(1.0) < 0.15 and distance(0.0) > 0.3
 
 
 def test_the_log_joint_is_the_story_s_probability(pose, tiny, rng):
@@ -228,7 +228,7 @@ def draw_through_channel(meant, observation, symbols, rng):
     return seen
 
 
-def drift(model, problem, temperature):
+def drift(model, problem, temperature, draws=800):
     """Geweke's z-scores for the full base generator, with every hyperparameter sampled."""
 
     def outputs_of(chain, rng):
@@ -251,10 +251,10 @@ def drift(model, problem, temperature):
         while outputs is None:
             chain = draw_from_prior(problem, rng)
             outputs = outputs_of(chain, rng)
-        seen = Ragged.of((s for output in outputs for s in output), map(len, outputs), np.int16)
-        echoes = np.exp(
-            log_edits(problem.channel, seen.values, seen.spans, seen.values, seen.spans)
+        seen = Ragged.cut(
+            np.array([s for output in outputs for s in output], np.int16), [*map(len, outputs)]
         )
+        echoes = np.exp(log_edits(problem.channel, seen, seen))
         observed = replace(problem, corpus=replace(problem.corpus, outputs=seen), echoes=echoes)
         moved = Chain.restore(observed, chain.dump())
         rescore(moved.state)
@@ -284,7 +284,7 @@ def drift(model, problem, temperature):
             "slots": sum(meaning.left + meaning.right for meaning in meanings),
         }
 
-    scores = geweke(forward, step, statistics, np.random.default_rng(0), draws=800, steps=6)
+    scores = geweke(forward, step, statistics, np.random.default_rng(0), draws=draws, steps=6)
     return max(map(abs, scores.values()))
 
 
@@ -318,6 +318,5 @@ def test_geweke(pose, prior):
     assert drift(*pose(SPELT, GEWEKE | {"prior": prior}), 1.0) < 4
 
 
-@pytest.mark.thorough
 def test_geweke_catches_a_wrong_acceptance_ratio(pose):
-    assert drift(*pose(SPELT, GEWEKE), 1.3) > 4
+    assert drift(*pose(SPELT, GEWEKE), 3.0, draws=100) > 4

@@ -8,10 +8,11 @@ import pytest
 
 import crpgram
 from crpgram.checks import total_variation
-from crpgram.families.instructions.chain import Chain
-from crpgram.families.instructions.channel import log_edits
-from crpgram.families.instructions.integers import limbs
-from crpgram.families.instructions.moves.reorder import respace
+from crpgram.families.instructions.language.encoding import Ragged
+from crpgram.families.instructions.language.integers import limbs
+from crpgram.families.instructions.sampler.channel import log_edits
+from crpgram.families.instructions.sampler.moves.ranks import respace
+from crpgram.families.instructions.search import steps
 from crpgram.inference.settings import merge
 from crpgram.kit.compiled.jit import kernel
 from tests.families.instructions.oracle import enumerated, key, sampled, tables_of
@@ -111,11 +112,6 @@ def test_a_word_trades_its_rule_with_juxtaposition(pose, tiny):
     assert worst_field(enumerated(problem), sampled(model, problem, 30_000)) < 0.025
 
 
-def test_a_wrong_ratio_is_caught_on_classes(pose, tiny):
-    model, problem = posed(pose, tiny, "classes", search={"guesses": 0})
-    assert worst_field(enumerated(problem), sampled(model, problem, 5000, temperature=1.5)) > 0.04
-
-
 @pytest.mark.parametrize("case", ["closing words", "views", "classes"])
 def test_the_log_joint_with_extras(pose, tiny, case, rng):
     model, problem = posed(pose, tiny, case, prior="fixed")
@@ -127,13 +123,13 @@ def test_the_log_joint_with_extras(pose, tiny, case, rng):
 
 
 def test_a_search_stops_at_temperature_one(monkeypatch):
-    temperatures, guess = [], Chain.guess
+    temperatures, step = [], steps.step
 
-    def spy(chain, *arguments):
-        temperatures.append(1 / chain.state.control["on_likelihood"])
-        guess(chain, *arguments)
+    def spy(chain, rng, temperature):
+        temperatures.append(temperature)
+        step(chain, rng, temperature)
 
-    monkeypatch.setattr(Chain, "guess", spy)
+    monkeypatch.setattr(steps, "step", spy)
     once = {"sampling.restarts": 0}
     crpgram.start("miniscan", anneal=[3, 2, 1], sweeps=10, chains=1, settings=once).resume()
     assert temperatures == [3, 2]
@@ -186,7 +182,7 @@ def test_numbers(pose):
 
 
 def test_the_channel_for_numbers_sums_to_one(pose):
-    channel, span = pose(["a > 1"], NUMBERS, "numbers")[1].channel, np.array([[0, 4]])
-    numbers = [np.array(limbs(number), np.int16) for number in range(13)]
-    total = sum(math.exp(log_edits(channel, numbers[6], span, seen, span)[0]) for seen in numbers)
+    channel = pose(["a > 1"], NUMBERS, "numbers")[1].channel
+    numbers = [Ragged.cut(np.array(limbs(number), np.int16), [4]) for number in range(13)]
+    total = sum(math.exp(log_edits(channel, numbers[6], seen)[0]) for seen in numbers)
     assert total == pytest.approx(1)

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import crpgram
-from crpgram.families.instructions.channel import log_edit_ceiling, log_edits, make_channel
+from crpgram.families.instructions.language.encoding import Ragged
+from crpgram.families.instructions.sampler.channel import log_edit_ceiling, log_edits, make_channel
 from crpgram.families.instructions.settings import Observation
 
 pytestmark = pytest.mark.filterwarnings("ignore::crpgram.CrpgramWarning")
@@ -105,9 +106,8 @@ CHANNEL = make_channel(Observation("edit", 0.1, 0.1, 0.2, 0.15, False), 2)
 
 
 def log_edit(meant, seen):
-    arrays = np.array(meant, np.int16), np.array(seen, np.int16)
-    spans = [np.array([[0, len(array)]]) for array in arrays]
-    return log_edits(CHANNEL, arrays[0], spans[0], arrays[1], spans[1])[0]
+    both = (Ragged.cut(np.array(output, np.int16), [len(output)]) for output in (meant, seen))
+    return log_edits(CHANNEL, *both)[0]
 
 
 @pytest.mark.parametrize("meant", [(), (0,), (0, 1, 1)])

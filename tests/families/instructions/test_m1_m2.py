@@ -6,7 +6,7 @@ import pytest
 
 import crpgram
 from crpgram.cli import main
-from crpgram.families.instructions import exact
+from crpgram.families.instructions.exact import enumerating as exact
 from tests.thorough import thorough
 
 STIMULI = Path(__file__).parents[3] / "corpora" / "lake2019"

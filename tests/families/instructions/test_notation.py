@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import crpgram
-from crpgram.families.instructions.evidence import draw_from_prior
-from crpgram.families.instructions.meanings import Meaning, outcome_of
-from crpgram.families.instructions.notation import read_rule
+from crpgram.families.instructions.exact.meanings import Meaning, outcome_of
+from crpgram.families.instructions.language.notation import read_rule
+from crpgram.families.instructions.sampler.evidence import draw_from_prior
 from tests.families.instructions.naive import interpret
 
 RICH = {
@@ -43,14 +43,13 @@ def test_the_interpreter_agrees_with_a_naive_one_on_rules_that_were_printed_and_
     pose, model, longest
 ):
     well_formed = 0
-    for problem, (grammar, sentences, lookup, _) in worlds(
+    for problem, (grammar, sentences, lookup, *_) in worlds(
         pose, model, 100 if longest < 10 else 60, longest
     ):
         alphabet, names = problem.corpus.alphabet, [word for _, word in problem.corpus.words]
         written = {}
         for word, row in zip(names, grammar.rules[grammar.words["first_table"]], strict=True):
-            rule = alphabet.from_record(row)
-            rule = rule._replace(word_class=int(row["word_class"]), head=int(row["head"]))
+            rule = alphabet.from_record(row, with_class=True)
             text = f"{rule.write(word)} (rank {row['rank'] + 1})"
             written[word] = read_rule(text, alphabet.largest > 0)
             assert written[word].word == word and text.startswith(written[word].rule.write(word))

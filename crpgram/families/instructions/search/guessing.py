@@ -10,27 +10,23 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.instructions import grammar as caches
-from crpgram.families.instructions import menu, rules
-from crpgram.families.instructions.base import HEAD_CHOICES, draw_rank, set_outright
-from crpgram.families.instructions.grammar import FIRST_TABLE, NO_WORD, SPARE
-from crpgram.families.instructions.likelihood import gains, headroom, is_explained
-from crpgram.families.instructions.rules import FUNCTIONS, NONE, OWN_SYMBOLS, RULE, copy_rule
+from crpgram.families.instructions.language import rules
+from crpgram.families.instructions.language.rules import FUNCTIONS, NONE, OWN_SYMBOLS, copy_rule
+from crpgram.families.instructions.prior import grammar as caches
+from crpgram.families.instructions.prior import menu
+from crpgram.families.instructions.prior.base import HEAD_CHOICES, draw_rank, set_outright
+from crpgram.families.instructions.prior.grammar import FIRST_TABLE, NO_TABLE, NO_WORD, SPARE
+from crpgram.families.instructions.prior.weights import set_pattern
+from crpgram.families.instructions.sampler.deciding import gains, needed_gain
+from crpgram.families.instructions.sampler.likelihood import headroom, is_explained
+from crpgram.families.instructions.sampler.state import Plan, State, list_sentences, seated_part
 from crpgram.families.instructions.search.solving import (
     NOT_FOUND,
     solve_own,
     solve_template,
     try_token,
 )
-from crpgram.families.instructions.sources import set_pattern
-from crpgram.families.instructions.state import (
-    State,
-    is_held,
-    list_sentences,
-    needed_gain,
-    seated_part,
-)
-from crpgram.kit.compiled.jit import Record, kernel, routine
+from crpgram.kit.compiled.jit import kernel, routine
 from crpgram.kit.compiled.weights import pick
 
 PRIMITIVE, SAME_PATTERN, BORROWED, AGREEING, ANY_PATTERN = range(5)
@@ -39,27 +35,28 @@ TRIES = 8
 
 
 @kernel
-def guess_rules(state: State, guesses: int, start: int, rng: Generator) -> int:
-    """Visit the tables from `start` on, while there is room. Returns the one reached."""
-    grammar, old = state.grammar, np.zeros(1, RULE)[0]
-    for table in range(start, grammar.extent.tables):
-        word = grammar.tables[table].word
-        if not caches.has_room(grammar, rules.MAX_CLASSES):
-            return table
-        is_free = word != NO_WORD and not grammar.words[word].is_clamped
-        if is_free and not (grammar.words[word].is_juxtaposition or is_held(state, word)):
-            _improve(state, table, guesses, old, rng)
-    return grammar.extent.tables
+def guess_rules(state: State, plan: Plan, rng: Generator, start: int) -> int:
+    """Visit the plan's words from `start` on, while there is room. Returns the one reached."""
+    grammar = state.grammar
+    for position in range(start, len(plan.words)):
+        word = plan.words[position]
+        if not caches.has_room_to_relabel(grammar, word):
+            return position
+        table = grammar.words[word].first_table
+        while table != NO_TABLE and not grammar.words[word].is_juxtaposition:
+            _improve(state, table, plan.guesses, rng)
+            table = grammar.tables[table].next
+    return len(plan.words)
 
 
 @routine
-def _improve(state: State, table: int, guesses: int, old: Record, rng: Generator) -> None:
+def _improve(state: State, table: int, guesses: int, rng: Generator) -> None:
     grammar, affected = state.grammar, state.lookup.affected[: list_sentences(state, table)]
     rule, slack = grammar.rules[table], headroom(state.sentences, affected)
     if slack == 0:
         return
     menu.cancel(grammar, table, rng)
-    log_prior = menu.log_predictive(grammar, rule)
+    log_prior, old = menu.log_predictive(grammar, rule), state.lookup.spare[0]
     for _ in range(guesses):
         token = _witness(state, table, rng)
         if token == NOT_FOUND or not _guess(state, token, rng):
@@ -70,7 +67,7 @@ def _improve(state: State, table: int, guesses: int, old: Record, rng: Generator
         copy_rule(grammar.rules[SPARE], rule)
         new = menu.log_predictive(grammar, rule)
         needed = needed_gain(state.control, rng.random(), new - log_prior, 0.0)
-        if gains(grammar, state.sentences, affected, slack, needed):
+        if gains(state, affected, slack, needed):
             log_prior, slack = new, headroom(state.sentences, affected)
         else:
             copy_rule(old, rule)
@@ -135,22 +132,19 @@ def _any_pattern(state: State, token: int, rng: Generator) -> bool:
     before, after = max(token - sentence.start - 1, 0), sentence.stop - token - 1
     trial.cache, trial.rank = FUNCTIONS, draw_rank(source, rng.random())
     for _ in range(TRIES):
-        number = pick(source.patterns, rng.random())
+        number = pick(source.patterns[:], rng.random())
         if rng.random() < 0.75:
             number = int(rng.random() * len(source.patterns))
         set_pattern(trial, number)
-        needed_after = _least_words(trial.right) + 2 * (trial.inner != NONE)
-        if source.patterns[number] and before >= _least_words(trial.left) and after >= needed_after:
+        needed_before = rules.width(trial.left) * (trial.left != rules.OPTIONAL)
+        needed_after = rules.width(trial.right) * (trial.right != rules.OPTIONAL)
+        needed_after += 2 * (trial.inner != NONE)
+        if source.patterns[number] and before >= needed_before and after >= needed_after:
             if trial.inner != NONE:
                 closer = token + 2 + int(rng.random() * (after - needed_after + 1))
                 trial.closer = state.sentences.spellings[closer].word
             return True
     return False
-
-
-@routine
-def _least_words(slot: int) -> int:
-    return 0 if slot == rules.OPTIONAL else rules.width(slot)
 
 
 @routine
@@ -168,9 +162,7 @@ def _guess_case(state: State, token: int, rng: Generator) -> bool:
         slot = rules.ONE_WORD if rng.random() < source.word_slot else rules.PHRASE
         is_suffix, argument = rng.random() < 0.5, rules.argument_item(0, rules.WHOLE)
         trial.left, trial.right = (slot, NONE) if is_suffix else (NONE, slot)
-        trial.items[0], trial.items[1] = (
-            (argument, rules.OWN) if is_suffix else (rules.OWN, argument)
-        )
+        trial.items[1 - is_suffix], trial.items[0 + is_suffix] = argument, rules.OWN
         trial.cache, trial.lengths[rules.TEMPLATE] = FUNCTIONS, 2
         trial.rank = draw_rank(source, rng.random())
     if not trial.cases:
@@ -191,19 +183,15 @@ def _sort_into_classes(state: State, table: int, odd_class: int, rng: Generator)
         index = try_token(state, token) if sentences.readings[token] == table else NOT_FOUND
         if index == NOT_FOUND:
             continue
-        node, sentence = (
-            sentences.work.nodes[index],
-            sentences.rows[state.lookup.tokens[token].sentence],
-        )
+        sentence = sentences.rows[state.lookup.tokens[token].sentence]
+        node = sentences.work.nodes[index]
         while node.children and grammar.rules[node.rule].head != rules.THE_WORD:
             is_last = grammar.rules[node.rule].head == rules.LAST_ARGUMENT
             node = sentences.work.nodes[node.child + (node.children - 1) * is_last]
-        if (
-            node.rule >= FIRST_TABLE
-            and not grammar.words[grammar.tables[node.rule].word].is_clamped
-        ):
-            bearer, classes = grammar.rules[node.rule], grammar.base.sources[FUNCTIONS].classes
-            if node.rule != table and is_explained(sentence) == (bearer.word_class == odd_class):
-                menu.cancel_class(grammar, node.rule, rng)
-                bearer.word_class = (odd_class + is_explained(sentence)) % classes
-                menu.order_class(grammar, node.rule, rng)
+        if node.rule < FIRST_TABLE or grammar.words[grammar.tables[node.rule].word].is_clamped:
+            continue
+        bearer, classes = grammar.rules[node.rule], grammar.base.sources[FUNCTIONS].classes
+        if node.rule != table and is_explained(sentence) == (bearer.word_class == odd_class):
+            menu.cancel_class(grammar, node.rule, rng)
+            bearer.word_class = (odd_class + is_explained(sentence)) % classes
+            menu.order_class(grammar, node.rule, rng)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from crpgram.families.instructions import grammar as caches
-from crpgram.families.instructions.diagnosis import looks_like_noise
-from crpgram.families.instructions.likelihood import is_explained, read, score
-from crpgram.families.instructions.state import State
+from crpgram.families.instructions.prediction.diagnosis import looks_like_noise
+from crpgram.families.instructions.prior import grammar as caches
+from crpgram.families.instructions.sampler.likelihood import is_explained, read, score
+from crpgram.families.instructions.sampler.state import State
 from crpgram.kit.compiled.jit import kernel
 
 RIGHT, UNEXPLAINED = -1, -2
@@ -17,7 +17,8 @@ IF_NOISE, IF_SENSES = 0.1, 0.4
 
 def doubt(state: State) -> float:
     """From 0, if the grammar's answers are as right as the corpus allows, to 1."""
-    faults = _faults(state)
+    faults = np.full(state.sentences.observer["sentences"], RIGHT)
+    find_faults(state, state.sentences.readings.copy(), faults)
     if (faults == RIGHT).all():
         return 0.0
     words = state.lookup.tokens["word"]
@@ -35,15 +36,14 @@ def doubt(state: State) -> float:
 
 
 @kernel
-def _faults(state: State) -> np.ndarray:
+def find_faults(state: State, seats: np.ndarray, faults: np.ndarray) -> None:
     """For each seated sentence: RIGHT, UNEXPLAINED, or a word that it needs in a rarer sense.
 
     It does not need one if the usual senses give the same output, or cannot be read at all.
     """
     grammar, sentences = state.grammar, state.sentences
-    faults, seats = np.empty(sentences.observer.sentences, np.int64), sentences.readings.copy()
     for index in range(len(faults)):
-        sentence, faults[index] = sentences.rows[index], RIGHT
+        sentence = sentences.rows[index]
         for token in range(sentence.start, sentence.stop):
             word = state.lookup.tokens[token].word
             sentences.readings[token] = caches.largest_table(grammar, word)
@@ -56,4 +56,3 @@ def _faults(state: State) -> np.ndarray:
             faults[index] = RIGHT
         for token in range(sentence.start, sentence.stop):
             sentences.readings[token] = seats[token]
-    return faults

@@ -10,20 +10,13 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.instructions import rules
-from crpgram.families.instructions.grammar import SPARE
-from crpgram.families.instructions.integers import LIMBS, read_number, write_number
-from crpgram.families.instructions.interpreter import TOO_LONG, Workspace, output_span, viewed
-from crpgram.families.instructions.likelihood import read
-from crpgram.families.instructions.rules import (
-    MAX_ITEMS,
-    OWN,
-    OWN_SYMBOLS,
-    TEMPLATE,
-    VIEWS,
-    append_item,
-)
-from crpgram.families.instructions.state import State
+from crpgram.families.instructions.language import interpreter, rules
+from crpgram.families.instructions.language.integers import LIMBS, read_number, write_number
+from crpgram.families.instructions.language.interpreter import TOO_LONG, Workspace, viewed
+from crpgram.families.instructions.language.rules import OWN, OWN_SYMBOLS, TEMPLATE, VIEWS
+from crpgram.families.instructions.prior.grammar import SPARE
+from crpgram.families.instructions.sampler.likelihood import read
+from crpgram.families.instructions.sampler.state import State
 from crpgram.kit.compiled.jit import Record, leaf, routine
 
 MARKER = 2**15 - 1
@@ -61,11 +54,12 @@ def solve_own(state: State, token: int, part: int) -> bool:
     rule.lengths[part], rule.items[rules.start_of(part)] = 1, MARKER
     try_token(state, token)
     start, stop = _marked_span(state, token)
-    if start == NOT_FOUND or stop - start > (MAX_ITEMS if part == OWN_SYMBOLS else rules.MAX_CASE):
+    room = rules.MAX_ITEMS if part == OWN_SYMBOLS else rules.MAX_CASE
+    if start == NOT_FOUND or stop - start > room:
         return False
     rule.lengths[part] = 0
     for symbol in state.sentences.seen[start:stop]:
-        append_item(rule, part, symbol)
+        rules.append_item(rule, part, symbol)
     _prefer_itself(state, token, rule)
     return True
 
@@ -89,7 +83,8 @@ def solve_template(state: State, token: int, rng: Generator) -> bool:
             weight, length = _piece(source, rule, work, node, piece, target[at:])
             ways[at] += weight * ways[at + length]
     at, rule.lengths[TEMPLATE] = 0, 0
-    while at < len(target) and max(rule.lengths[TEMPLATE], rule.lengths[OWN_SYMBOLS]) < MAX_ITEMS:
+    lengths = rule.lengths
+    while at < len(target) and max(lengths[TEMPLATE], lengths[OWN_SYMBOLS]) < rules.MAX_ITEMS:
         point, item, length = rng.random() * ways[at], int(target[at]), 1
         for piece in range(pieces):
             weight, size = _piece(source, rule, work, node, piece, target[at:])
@@ -107,7 +102,8 @@ def solve_template(state: State, token: int, rng: Generator) -> bool:
 def _marked_span(state: State, token: int) -> tuple[int, int]:
     """The span of the observed outputs that the marker stands for. Only lengths are compared."""
     sentence = state.sentences.rows[state.lookup.tokens[token].sentence]
-    output, markers, first = state.sentences.work.output[output_span(state.sentences.work, 0)], 0, 0
+    work, markers, first = state.sentences.work, 0, 0
+    output = work.output[interpreter.output_span(work, 0)]
     for position in range(len(output) - 1, -1, -1):
         if output[position] == MARKER:
             markers, first = markers + 1, position
@@ -132,21 +128,20 @@ def _piece(
     for position in range(length):
         if work.output[start + step * position] != target[position]:
             return 0.0, 0
-    return WHOLE_WEIGHT if view == rules.WHOLE else VIEW_WEIGHT * rules.is_phrase(
-        rule, argument
-    ), length
+    weight = WHOLE_WEIGHT if view == rules.WHOLE else VIEW_WEIGHT * rules.is_phrase(rule, argument)
+    return weight, length
 
 
 @leaf
 def _extend(rule: Record, item: int, has_own: bool) -> None:
     length = rule.lengths[TEMPLATE]
     if item >= 0 and has_own and rule.lengths[OWN_SYMBOLS] == 0:
-        append_item(rule, TEMPLATE, OWN)
-        append_item(rule, OWN_SYMBOLS, item)
+        rules.append_item(rule, TEMPLATE, OWN)
+        rules.append_item(rule, OWN_SYMBOLS, item)
     elif item >= 0 and length > 0 and rule.items[length - 1] == OWN:
-        append_item(rule, OWN_SYMBOLS, item)
+        rules.append_item(rule, OWN_SYMBOLS, item)
     else:
-        append_item(rule, TEMPLATE, item)
+        rules.append_item(rule, TEMPLATE, item)
 
 
 @leaf

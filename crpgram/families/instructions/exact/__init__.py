@@ -1,0 +1,1 @@
+"""Inference by enumeration, for tiny problems and to test the sampler."""

@@ -1,0 +1,1 @@
+"""What the data is: rules, their notation, corpora as arrays, and how rules read a sentence."""

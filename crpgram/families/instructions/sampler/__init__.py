@@ -1,0 +1,1 @@
+"""The exact sampler. Start from `sweep.py`."""
