@@ -38,7 +38,7 @@ def compile_models(models: Sequence[str], jobs: int | None) -> Iterator[list[str
     """Compile these models, or all the bundled ones. Yields a family's when they are done."""
     from joblib import Parallel, delayed
 
-    cache.require_writable()
+    cache.writable_home()
     by_family: dict[str, list[str]] = defaultdict(list)
     files = (path for path in bundled("models").iterdir() if path.suffix in (".toml", ".py"))
     for model in models or sorted(path.stem for path in files):

@@ -7,11 +7,13 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
 
 import crpgram
 from crpgram.kit.compiled.jit import kernel, record
+from crpgram.kit.compiled.weights import draw
 
 KERNELS = """
 from crpgram.corpus.limits import MAX_SENTENCE
@@ -81,13 +83,17 @@ def test_code_is_compiled_again_only_if_it_is_stale_or_damaged(run, tmp_path):
 
 
 def test_another_process_compiles_ahead(run):
-    code = "import joblib; joblib.cpu_count = lambda: 2\nahead.compile_ahead((double, 1))"
-    assert run(code=f"{code}\nahead._helpers[0].wait()") == ["40"]
+    code = """import joblib; joblib.cpu_count = lambda: 2
+ahead.compile_together(iter([(double, 1), (double, 1.5)]))
+print(ahead._helpers[0].wait())"""
+    assert run(code=code)[-2:] == ["0", "40"]  # so the last call had nothing left to compile
+
+
+def test_plain_numba_can_call_a_routine_that_calls_another():
+    assert numba.njit(lambda weights: draw(weights, 0.9))(np.ones(2)) == 1
 
 
 def test_an_untested_numba_gives_the_same_trace():
-    import numba
-
     private, public = (python("-c", TAGGER, v).split(" ", 1) for v in (numba.__version__, "9.9.9"))
     assert public == ["False", private[1]]
 

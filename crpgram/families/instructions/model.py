@@ -13,6 +13,7 @@ from numpy.random import Generator
 from crpgram.errors import InputError, unknown
 from crpgram.families.instructions import settings
 from crpgram.families.instructions.checking import check_samples, check_state
+from crpgram.families.instructions.kernels import usual_calls
 from crpgram.families.instructions.language.encoding import encode
 from crpgram.families.instructions.migrations import MIGRATIONS
 from crpgram.families.instructions.prediction.averaging import SampledPosterior
@@ -31,6 +32,7 @@ from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.posterior import Posterior
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings, require
+from crpgram.kit.compiled.ahead import compile_together
 from crpgram.kit.crp.priors import Cache, Hyperprior, Prior
 
 
@@ -113,6 +115,7 @@ class InstructionModel(Model[Problem, Chain]):
         return plan_sampling(data)
 
     def init(self, data: Problem, rng: Generator) -> Chain:
+        compile_together(usual_calls(data, self.responses))
         return steps.start(data, rng, 0)
 
     def init_again(self, data: Problem, rng: Generator, restarts: int) -> Chain:

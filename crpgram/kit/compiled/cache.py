@@ -20,6 +20,7 @@ from typing import Any
 
 import numba
 from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
@@ -49,8 +50,9 @@ class Cache:
         """Load the kernel or compile it. If another process is at that, wait or leave it."""
         if _read(file := self.file(signature)):
             return self._compile(signature)
-        with _turn(file, wait) as (is_mine, is_kept):
-            for listener in LISTENERS * (not _read(file)):
+        # Numba's lock comes first, as it does when one kernel calls another, or threads would jam.
+        with global_compiler_lock, _turn(file, wait) as (is_mine, is_kept):
+            for listener in LISTENERS * (is_mine and not _read(file)):
                 listener(self._kernel.py_func.__name__, is_kept)
             return self._compile(signature) if is_mine else None
 
@@ -73,10 +75,11 @@ class Cache:
                 draft.unlink()
 
 
-def require_writable() -> None:
+def writable_home() -> Path:
     with suppress(OSError):
         _home().mkdir(parents=True, exist_ok=True)
-        return tempfile.TemporaryFile(dir=_home()).close()
+        tempfile.TemporaryFile(dir=_home()).close()
+        return _home()
     raise InputError("compiled code cannot be kept here; set NUMBA_CACHE_DIR", str(_home()))
 
 

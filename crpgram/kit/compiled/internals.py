@@ -55,9 +55,22 @@ def _widen(argument: Any) -> Any:
 
 
 class _Library(JITCodeLibrary):
+    _linking_libraries: list[Any]
+
     def add_ir_module(self, module: Any) -> None:
         """As it is. The kernel that it ends up in is verified and optimised as a whole."""
         self._final_module.link_in(llvm.parse_assembly(normalize_ir_text(str(module))))
+
+    def gather(self, module: Any) -> None:
+        """Link into a module all that this library calls, however indirectly."""
+        called = list(dict.fromkeys(self._linking_libraries))
+        for library in called:
+            if isinstance(library, _RoutineLibrary):
+                module.link_in(library._final_module, preserve=True)
+                called += [x for x in dict.fromkeys(library._linking_libraries) if x not in called]
+        for library in called:  # Numba's own code is dropped unless it is wanted, so it comes last
+            if not isinstance(library, _RoutineLibrary):
+                module.link_in(library._get_module_for_linking(), preserve=True)
 
 
 class _RoutineLibrary(_Library):
@@ -69,21 +82,18 @@ class _RoutineLibrary(_Library):
         self._finalized = True
 
     def _get_module_for_linking(self) -> Any:
-        return self._final_module
+        """For a caller that plain Numba compiles."""
+        self.gather(module := self._final_module.clone())
+        for function in module.functions:
+            if not function.is_declaration:
+                function.linkage = llvm.Linkage.linkonce_odr
+        return module
 
 
 class _KernelLibrary(_Library):
-    _linking_libraries: list[Any]
-
     def finalize(self) -> None:
         own = {function.name for function in self.get_defined_functions()}
-        called = list(dict.fromkeys(self._linking_libraries))
-        for library in called:
-            if isinstance(library, _RoutineLibrary):
-                called += [x for x in dict.fromkeys(library._linking_libraries) if x not in called]
-        # Code that may be merged is dropped unless it is already wanted, so it is linked last.
-        for library in sorted(called, key=lambda x: not isinstance(x, _RoutineLibrary)):
-            self._final_module.link_in(library._get_module_for_linking(), preserve=True)
+        self.gather(self._final_module)
         for function in self.get_defined_functions():
             if function.name.startswith("_ZN") and function.name not in own:
                 function.linkage = llvm.Linkage.internal  # so that unused arguments can be dropped

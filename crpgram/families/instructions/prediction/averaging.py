@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from crpgram.corpus.kinds import Words
+from crpgram.display.trees import Derivation, Outline
 from crpgram.families.instructions.language.encoding import with_join
 from crpgram.families.instructions.language.interpreter import new_workspace
 from crpgram.families.instructions.language.notation import JOIN
@@ -75,7 +76,7 @@ class SampledPosterior(InstructionPosterior):
                 totals[0], totals[1] = totals[0] + weight * share, totals[1] + noisy * share
         return found
 
-    def derivation(self, sentence: Words) -> str:
+    def derivation(self, sentence: Words) -> Derivation:
         """The commonest derivation of the best output, among some of the samples."""
         best, alphabet = self.predict([sentence])[0].best, self.alphabet.for_query(sentence)
         wanted = np.fromiter(alphabet.encode(tuple(best.split())), np.int16)
@@ -88,12 +89,12 @@ class SampledPosterior(InstructionPosterior):
         is_readable = rows["is_well_formed"]
         matching = np.flatnonzero(is_best & (is_readable == is_readable[is_best].any()))
         compared = max(min(TREES_COMPARED, WORDS_COMPARED // len(sentence)), 1)
-        trees: dict[str, float] = defaultdict(float)
+        trees: dict[Outline, float] = defaultdict(float)
         for index in matching[:: len(matching) // compared + 1]:
             _, _, grammar, query = self._draw(sentence, 0, lapses, 0, index + 1)
             tree = draw_tree(with_join(sentence), grammar.rules, query.work, alphabet)
             trees[tree] += rows["weight"][index]
-        return max(trees, key=trees.__getitem__)
+        return [max(trees, key=trees.__getitem__)]
 
     def senses(self) -> Iterator[Sense]:
         is_table = self._word != NO_WORD
@@ -134,7 +135,7 @@ class SampledPosterior(InstructionPosterior):
         self, sentence: Words, episode: int, responses: Responses, merged: int, limit: int = 0
     ) -> tuple[Records, np.ndarray, Grammar, Query]:
         """Run `answer` on the same random numbers for the same sentence, up to `limit` outcomes."""
-        grammar, query = self._pose(sentence, episode, responses, merged)
+        grammar, _, query = self.pose(sentence, episode, responses, merged)
         most = limit or 2 * len(self._samples.summary) + query.draws + 1
         seed = [self._seed, zlib.crc32(" ".join(sentence).encode())]
         rows, outputs = np.empty(most, OUTCOME), np.empty(64 * most, np.int16)
@@ -143,9 +144,9 @@ class SampledPosterior(InstructionPosterior):
             outputs = grown(outputs, 4 * len(outputs))
         return rows[:count], outputs[: rows["stop"][count - 1]], grammar, query
 
-    def _pose(
+    def pose(
         self, sentence: Words, episode: int, responses: Responses, merged: int
-    ) -> tuple[Grammar, Query]:
+    ) -> tuple[Grammar, Samples, Query]:
         """A grammar with room for the sentence's words, or for all if exclusivity counts them."""
         problem, tokens = self.problem, [(episode, word) for word in with_join(sentence)]
         vocabulary = problem.corpus.words
@@ -164,7 +165,7 @@ class SampledPosterior(InstructionPosterior):
             empty = caches.empty_grammar(problem.base, words, problem.exclusivity)
             self._grammars[shape] = caches.with_room(empty, int(tables))
         affordable = min(MOST_ROWS_SET_UP // int(tables), MOST_PARSING // len(tokens) ** 2)
-        return self._grammars[shape]._replace(words=words), Query(
+        query = Query(
             words=np.array([present.index(token) for token in tokens]),
             spellings=self.alphabet.for_query(sentence).spellings_of(with_join(sentence)),
             renumbering=renumbering,
@@ -175,6 +176,7 @@ class SampledPosterior(InstructionPosterior):
             usual=np.zeros(2 * len(tokens)),
             work=new_workspace(len(tokens)),
         )
+        return self._grammars[shape]._replace(words=words), self._samples, query
 
 
 def _keys(numbers: np.ndarray, rules: Records) -> np.ndarray:

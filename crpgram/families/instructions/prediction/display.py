@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from crpgram.display.trees import Outline, Step
 from crpgram.families.instructions.language.alphabet import Alphabet
 from crpgram.families.instructions.language.interpreter import TOO_LONG, Workspace
 from crpgram.families.instructions.language.notation import ANY_WORD, EMPTY, JOIN, Rule
@@ -141,32 +142,30 @@ def show_rules(rows: Sequence[dict[str, Any]]) -> str:
     return "\n".join([*lines, key])
 
 
-def draw_tree(tokens: Sequence[str], rules: Records, work: Workspace, alphabet: Alphabet) -> str:
+def draw_tree(
+    tokens: Sequence[str], rules: Records, work: Workspace, alphabet: Alphabet
+) -> Outline:
     """The derivation that the interpreter left in the workspace."""
 
-    def describe(index: int) -> str:
+    def describe(index: int, depth: int) -> Step:
         node = work.nodes[index]
         words, written = tuple(tokens[node["start"] : node["stop"]]), "ill-formed"
         if node["rule"] != ILL_FORMED:
             word = JOIN if node["at"] == NOWHERE else tokens[node["at"]]
             written = alphabet.from_record(rules[node["rule"]]).write(word)
         if node["rule"] != ILL_FORMED and not node["children"]:
-            return written
+            return Step(depth, written)
         output = work.output[node["offset"] :][: min(node["length"], LONGEST_QUOTED + 1)].tolist()
         is_long = node["length"] == TOO_LONG
         meaning = "(too long)" if is_long else clip(alphabet.spell(output), LONGEST_QUOTED)
-        return f"{clip(words, LONGEST_QUOTED)} -> {meaning or EMPTY}   by {written}"
+        return Step(
+            depth, f"{clip(words, LONGEST_QUOTED)} -> {meaning or EMPTY}", (f"by {written}",)
+        )
 
-    def lines() -> Iterator[str]:
-        pending = [(0, "", "")]
-        while pending:
-            index, branch, stem = pending.pop()
-            node = work.nodes[index]
-            yield branch + describe(index)
-            children = [node["child"] + n for n in reversed(range(node["children"]))]
-            children = [child for child in children if work.nodes[child]["rule"] != MISSING]
-            for is_first, child in enumerate(children):
-                fork, gap = ("|-- ", "|   ") if is_first else ("`-- ", "    ")
-                pending.append((child, stem + fork, stem + gap))
-
-    return "\n".join(lines())
+    steps, pending = [], [(0, 0)]
+    while pending:
+        index, depth = pending.pop()
+        steps.append(describe(index, depth))
+        children = work.nodes[index]["child"] + np.arange(work.nodes[index]["children"])
+        pending += [(n, depth + 1) for n in children[::-1] if work.nodes[n]["rule"] != MISSING]
+    return Outline(tuple(steps))

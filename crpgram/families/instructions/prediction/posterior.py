@@ -91,7 +91,7 @@ class InstructionPosterior(Posterior):
         queries: dict[tuple[int, Words], Counter[Words]] = defaultdict(Counter)
         for episode, sentence, output in items:
             queries[episode, sentence][output] += 1
-        scores, by_query, too_long = {}, [], []
+        scores, by_query, too_long = {}, {}, []
         for (episode, sentence), given in queries.items():
             meanings = self._meanings(sentence, episode)
             best, logs = self._best(sentence, meanings), self.log_probs(meanings, list(given))
@@ -100,17 +100,21 @@ class InstructionPosterior(Posterior):
             for output, log in zip(given, logs, strict=True):
                 scores[episode, sentence, output] = log, " ".join(output) == best
             if len(queries) < len(items):
-                by_query.append(_agreement(sentence, best, given, logs))
+                by_query[episode, sentence] = _agreement(sentence, best, given, logs)
         if too_long:
             message = f"{len(too_long)} answers count as wrong because they are {self._over_limit}"
             message += f", as is that to '{clip(too_long[0])}'"
             warnings.warn(message, CrpgramWarning, stacklevel=3)
         logs, right = np.array([scores[item] for item in items]).reshape(-1, 2).T
-        others: dict[str, Any] = {}
-        if by_query:
-            others = {"agreement": float(np.mean([query["agreement"] for query in by_query]))}
-            others["queries"] = by_query
-        return Evaluation("accuracy", ItemScores(logs, right, np.ones(len(items))), **others)
+
+        def of_rows(rows: np.ndarray) -> Evaluation:
+            found = Evaluation("accuracy", ItemScores(logs[rows], right[rows], np.ones(len(rows))))
+            if by_query:
+                own = [by_query[key] for key in dict.fromkeys(items[row][:2] for row in rows)]
+                found.update(agreement=float(np.mean([x["agreement"] for x in own])), queries=own)
+            return found
+
+        return Evaluation.by(of_rows, len(items))
 
     def check_training(self, corpus: Corpus[Any], seed: int) -> TrainingCheck:
         episodes = list(corpus) if corpus.kind == "episodes" else [corpus]
