@@ -166,7 +166,7 @@ def test_a_few_sentences_may_veto_a_change(pose, tiny, monkeypatch):
 def test_a_wrong_acceptance_ratio_is_caught(pose, tiny):
     """The classes' moves are given a ratio without the prior, as a search gives them."""
     changes = {"base.primitive": 1, "base.primitive_lengths": [0, 1], "words.concentration": 0}
-    changes["extras"] = {"use": "always", "classes": 2, "class_concentration": 0.1}
+    changes["extras"] = {"use": "always", "classes": 2, "class_concentration": 0.3}
     changes |= {"clamp": ["a -> R (head word)", "b -> B (head word)", JOIN], "search.guesses": 0}
     model, problem = pose(["a > R"], merge(tiny, changes))
 
@@ -175,9 +175,9 @@ def test_a_wrong_acceptance_ratio_is_caught(pose, tiny):
             chain.heat(1, 1)
             chain.run(move_rules, 0, chain.plan._replace(on_classes=on_classes), rng)
 
-        return total_variation(enumerated(problem), sampled(model, problem, 2000, step=step))
+        return total_variation(enumerated(problem), sampled(model, problem, 4000, step=step))
 
-    assert distance(1.0) < 0.15 and distance(0.0) > 0.3
+    assert distance(1.0) < 0.1 and distance(0.0) > 0.3
 
 
 def test_the_log_joint_is_the_story_s_probability(pose, tiny, rng):

@@ -19,8 +19,8 @@ def test_miniscan(miniscan):
 def test_a_rival_reading_has_its_share_with_the_digits_that_are_known(miniscan):
     rows = miniscan.posterior.grammar()["rules"]
     row = next(row for row in rows if row["rule"] == "kiki -> (nothing)")
-    assert row["probability"] == pytest.approx(0.215, abs=0.035)
-    assert 0.003 < row["probability_error"] < 0.025
+    assert row["probability"] == pytest.approx(0.215, abs=0.04)
+    assert 0.003 < row["probability_error"] < 0.03
     assert f"\n{row['probability']:.2f} " in miniscan.show()
 
 

@@ -17,14 +17,16 @@ MANY_COPIES = 40
 BREVITY = 4
 """An item's chance to come next in the order is its length to the power of minus this."""
 
-COOLING_SWEEPS = 300
+COOLING_SWEEPS, ATTEMPTS = 300, 8
+FEW_ITEMS, QUICK_COOLING = 20, 150
+"""So few items are soon fitted or soon stuck. They get shorter attempts, and more of them."""
 HOT_BUDGET = 200_000_000
 """Sweeps of all attempts at cooling, times the subset's tokens, each by its item's length."""
 COLD_BUDGET = 1_000_000
 """Sweeps at T = 1, times the corpus's tokens and output symbols."""
 MOST_COLD, MANY_WORDS = 360, 1500
 SAMPLES = 240
-"""Of each chain. With four chains, that leaves a share a standard error of about 0.01."""
+"""Of each chain. With four chains, that leaves a share a standard error of about 0.013."""
 
 
 def shuffle(problem: Problem, rng: Generator) -> tuple[np.ndarray, int]:
@@ -73,11 +75,12 @@ def plan_sampling(problem: Problem) -> Sampling:
     lookups = len(in_subset - set(corpus.symbols)) ** 2
     affordable = HOT_BUDGET // max(int((tokens * scoring)[order[:size]].sum()) + lookups, 1)
     chains = 4 if affordable >= 4 * COOLING_SWEEPS else 2
-    hot = min(max(affordable // chains, 30), COOLING_SWEEPS)
+    longest = QUICK_COOLING if len(corpus.pairs) <= FEW_ITEMS else COOLING_SWEEPS
+    hot = min(max(affordable // chains, 30), longest)
     whole = int((lengths + tokens**2 // 100).sum())
     fewest = 6 if len(corpus.words) > MANY_WORDS else max(hot // 20, 10)
     cold = min(max(COLD_BUDGET // max(whole, 1), fewest), MOST_COLD)
-    attempts = min(max(affordable // (chains * hot), 1), 8)
+    attempts = min(max(affordable // (chains * hot), 1), ATTEMPTS * COOLING_SWEEPS // longest)
     return Sampling(
         sweeps=hot + cold,
         chains=chains,

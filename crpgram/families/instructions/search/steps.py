@@ -63,7 +63,7 @@ def step(chain: Chain, rng: Generator, temperature: float) -> None:
     # An outsize item must mend the rules first, or its tokens would patch it one by one.
     has_senses = temperature < SENSES_BELOW and chain.seated <= chain.usable
     plan, control = _plan(chain, temperature, has_senses), chain.state.control
-    if plan.guesses:
+    if plan.guesses and chain.unexplained().any():
         chain.run(guess_rules, len(plan.words), plan, rng)
     if has_senses:
         chain.run(move_senses, chain.tokens, plan, rng)

@@ -57,8 +57,8 @@ def relabel(state: State, table: int, proposals: int, rng: Generator) -> None:
     log_predictive = menu.log_predictive(grammar, rule)
     log_factor = log_exclusivity(grammar, NO_TABLE)
     slack, has_extras = headroom(state.sentences, affected), grammar.base.sources[0].has_extras
+    copy_rule(rule, old)
     for _ in range(min(proposals, 1 + proposals * LARGE_TABLE // max(len(affected), 1))):
-        copy_rule(rule, old)
         u, log_proposal = rng.random(), 0.0
         kind = pick(MIXES[1], u * EXTRA_TOTAL) if has_extras else pick(MIXES[0], u)
         is_drawn = kind in (Move.REDRAW, Move.NEW_SHAPE, Move.NEW_SYMBOLS)
@@ -83,6 +83,7 @@ def relabel(state: State, table: int, proposals: int, rng: Generator) -> None:
         if tally(state.control, kind, passes):
             log_predictive, log_factor = new_predictive, new_factor
             slack = headroom(state.sentences, affected)
+            copy_rule(rule, old)
         else:
             copy_rule(old, rule)
     menu.order(grammar, table, rng)
