@@ -31,7 +31,7 @@ EXAMPLES = {
 """For each family, slowest first, a model and a corpus that it can learn from."""
 NUMBERS = [("one", "1"), ("two", "2"), ("two one", "3")]
 PRIORS = ("crp", "pitman-yor", "fixed", "smoothed")
-ITEMS, SWEEPS = 14, 6
+ITEMS, LARGE, SWEEPS = 14, 800, 6
 
 
 def compile_models(models: Sequence[str], jobs: int | None) -> Iterator[list[str]]:
@@ -53,6 +53,8 @@ def _rehearse(family: str, models: list[str]) -> list[str]:
     with warnings.catch_warnings(action="ignore"):
         corpora = read(name).select(range(ITEMS)), read(NUMBERS)
         fits = [start(corpora[0], usual, sweeps=SWEEPS, chains=2)]
+        if family == "instructions":  # one move is made on large corpora alone
+            fits.append(start(read("scan").select(range(LARGE)), sweeps=SWEEPS, chains=1))
         for model in models * (family != "python"):
             for prior in PRIORS:
                 for corpus in corpora:

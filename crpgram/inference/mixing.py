@@ -6,6 +6,7 @@ prints them, and importing ArviZ takes longer than learning a small grammar.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -31,9 +32,15 @@ def rhat_and_ess(draws: np.ndarray) -> tuple[float | None, float | None]:
 def _normal_scores(draws: np.ndarray) -> np.ndarray:
     """Each draw as the normal quantile of its rank. Ties share their mean rank."""
     _, places, counts = np.unique(draws, return_inverse=True, return_counts=True)
-    ranks = np.cumsum(counts) - (counts - 1) / 2
-    quantiles = map(NormalDist().inv_cdf, ((ranks - 3 / 8) / (draws.size + 1 / 4)).tolist())
-    return np.array(list(quantiles))[places].reshape(draws.shape)
+    doubled_ranks = 2 * np.cumsum(counts) - (counts - 1)
+    return _quantiles(draws.size)[doubled_ranks - 2][places].reshape(draws.shape)
+
+
+@lru_cache(maxsize=1)
+def _quantiles(size: int) -> np.ndarray:
+    """Of the ranks 1, 1.5, 2 and so on. A run's traces all have the same size."""
+    shares = (np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4)
+    return np.fromiter(map(NormalDist().inv_cdf, shares.tolist()), float)
 
 
 def _variances(draws: np.ndarray) -> tuple[float, float]:

@@ -103,6 +103,11 @@ class Model(ABC, Generic[Data, State]):
     def check_sample(self, data: Data, sample: Plain) -> None:
         """Likewise, of a sample. Both are run on loading, so they are quick and compile nothing."""
 
+    def check_samples(self, data: Data, samples: Sequence[Plain]) -> None:
+        """A family with thousands of small samples can check them all at once."""
+        for sample in samples:
+            self.check_sample(data, sample)
+
     # Optional
 
     @classmethod

@@ -93,8 +93,8 @@ class Tempered(Model[Any, Ladder]):
         for replica in saved["states"]:
             self.model.check_state(data, replica)
 
-    def check_sample(self, data: Any, sample: Plain) -> None:
-        self.model.check_sample(data, sample)
+    def check_samples(self, data: Any, samples: Sequence[Plain]) -> None:
+        self.model.check_samples(data, samples)
 
     def prepare(self, corpus: Any) -> Any:
         return self.model.prepare(corpus)

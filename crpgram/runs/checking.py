@@ -20,8 +20,8 @@ def check_run(run: Run, saved: Plain) -> None:
         within(chain["restarts"], 0, plan.restarts + 1, "restarts", ())
         for attempt in filter(None, (chain, chain["fallback"])):
             _check_attempt(run, attempt)
-        for sample in [*chain["samples"], *(chain["best"] or ())[1:]]:
-            run.model.check_sample(run.data, sample)
+        if samples := [*chain["samples"], *(chain["best"] or ())[1:]]:
+            run.model.check_samples(run.data, samples)
 
 
 def _check_attempt(run: Run, attempt: dict[str, Any]) -> None:

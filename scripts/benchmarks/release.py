@@ -5,6 +5,7 @@ other families are timed as well, for a fixed number of sweeps.
 """
 
 import argparse
+import compileall
 import json
 import shutil
 import statistics
@@ -54,6 +55,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path, metavar="DATA")
     options = parser.parse_args()
     versions = [options.release.resolve(), HERE]
+    for version in versions:  # as installing does
+        compileall.compile_dir(version / "crpgram", quiet=1)
     print(f"{'':44} release     now  ratio")
     with tempfile.TemporaryDirectory() as folder:
         cache, copy = Path(folder, "cache"), Path(folder, "copy")

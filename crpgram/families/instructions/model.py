@@ -148,8 +148,8 @@ class InstructionModel(Model[Problem, Chain]):
     def check_state(self, data: Problem, saved: Plain) -> None:
         check_state(data, saved)
 
-    def check_sample(self, data: Problem, sample: Plain) -> None:
-        check_samples(data, [sample])
+    def check_samples(self, data: Problem, samples: Sequence[Plain]) -> None:
+        check_samples(data, samples)
 
     def stuck(self, state: Chain) -> float:
         return doubt(state.state)

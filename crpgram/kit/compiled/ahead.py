@@ -27,13 +27,13 @@ def compile_together(calls: Iterator[tuple[Any, ...]]) -> None:
     Helpers work from the front and this process from the back, so neighbours should share
     routines. If the first is compiled already, the others are not looked at.
     """
-    from joblib import cpu_count
-
     if (first := next(calls))[0] in _asked or multiprocessing.parent_process():  # cores are busy
         return
     _asked.add(first[0])
-    if first[0]._cache.file(_signature(first)).exists() or cpu_count() == 1:
+    if first[0]._cache.file(_signature(first)).exists():
         return
+    from joblib import cpu_count
+
     jobs = [(c[0].__module__, c[0].__name__, _signature(c)) for c in (first, *calls)]
     settings = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
     options: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -46,7 +46,7 @@ def compile_together(calls: Iterator[tuple[Any, ...]]) -> None:
             )
             assert helper.stdin
             helper.stdin.write(pickle.dumps(jobs))
-        _take(jobs[:0:-1])
+        _take(jobs[:0:-1] if _helpers else [])
 
 
 def _signature(call: tuple[Any, ...]) -> tuple[Any, ...]:

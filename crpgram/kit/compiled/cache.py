@@ -34,8 +34,8 @@ LISTENERS: list[Callable[[str, bool], None]] = []
 class Cache:
     """One kernel's machine code. It stands in for Numba's cache, whose methods it has."""
 
-    def __init__(self, kernel: Any) -> None:
-        self._kernel, self._compile = kernel, kernel.compile
+    def __init__(self, kernel: Any, rebuild: Callable[..., Any] = CompileResult._rebuild) -> None:
+        self._kernel, self._compile, self._rebuild = kernel, kernel.compile, rebuild
         kernel._cache, kernel.compile = self, self.compile
 
     def file(self, signature: Any) -> Path:
@@ -60,7 +60,7 @@ class Cache:
         if not (content := _read(self.file(signature))):
             return None
         rtsys.initialize(context)  # all of the compiler that running needs
-        return CompileResult._rebuild(context, *pickle.loads(content))
+        return self._rebuild(context, *pickle.loads(content))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses in this process

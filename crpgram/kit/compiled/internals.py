@@ -13,17 +13,33 @@ import numba
 from llvmlite import binding as llvm
 from numba.core.cgutils import normalize_ir_text
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.registry import CPUDispatcher
+from numpy.random import Generator, default_rng
 
 from crpgram.kit.compiled.borrowing import borrowed
+
+GENERATOR = numba.typeof(default_rng())
+"""Numba would work this type out anew for each call."""
+LARGE = 20
+"""Blocks. Copying a larger routine into its caller slows compiling, and gains nothing."""
 
 
 def kernel(function: Any) -> Any:
     compiled = _dispatcher(function, _KernelLibrary, nogil=True)
     type_of = compiled.typeof_pyval
-    compiled.typeof_pyval = lambda value: borrowed(type_of(value))
+    compiled.typeof_pyval = lambda x: GENERATOR if type(x) is Generator else borrowed(type_of(x))
     return compiled
+
+
+def rebuild(context: Any, library: Any, description: Any, *others: Any) -> Any:
+    """A kernel from the cache. Its LLVM code is parsed only if another kernel is to call it."""
+    name, kind, (machine_code, bitcode) = library
+    context.codegen()._engine._defined_symbols.add(description.llvm_cpython_wrapper_name)
+    light = name, kind, (machine_code, llvm.parse_assembly("").as_bitcode())
+    result = CompileResult._rebuild(context, light, description, *others)
+    result.library._get_module_for_linking = lambda: llvm.parse_bitcode(bitcode)
+    return result
 
 
 def register_routine(function: Any, inline: bool) -> None:
@@ -93,10 +109,17 @@ class _RoutineLibrary(_Library):
 class _KernelLibrary(_Library):
     def finalize(self) -> None:
         own = {function.name for function in self.get_defined_functions()}
+        own |= {variable.name for variable in self._final_module.global_variables}
         self.gather(self._final_module)
+        for variable in self._final_module.global_variables:  # which would each cost an import
+            if variable.name.startswith("_ZN08NumbaEnv") and variable.name not in own:
+                variable.linkage = llvm.Linkage.internal
         for function in self.get_defined_functions():
             if function.name.startswith("_ZN") and function.name not in own:
                 function.linkage = llvm.Linkage.internal  # so that unused arguments can be dropped
+                is_leaf = b"alwaysinline" in b"".join(function.attributes)
+                if not is_leaf and sum(1 for _ in function.blocks) > LARGE:
+                    function.add_function_attribute("noinline")
         self._linking_libraries = []
         super().finalize()
 

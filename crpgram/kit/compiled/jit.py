@@ -39,7 +39,7 @@ def kernel(function: Function) -> Function:
     jit = internals.kernel if IS_TESTED else numba.njit(error_model="numpy", nogil=True)
     compiled = jit(function)
     if function.__module__.startswith("crpgram."):  # nothing would notice an edit to other code
-        Cache(compiled)
+        Cache(compiled, *[internals.rebuild] if IS_TESTED else [])
     return cast(Function, compiled)
 
 
