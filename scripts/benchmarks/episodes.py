@@ -8,7 +8,6 @@ A model is calibrated if the answers to which it gives 80% are right 80% of the 
 import argparse
 import itertools
 import time
-import warnings
 
 import numpy as np
 
@@ -20,20 +19,22 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder")
 parser.add_argument("--prior", default="crp")
 options = parser.parse_args()
-warnings.simplefilter("ignore", crpgram.CrpgramWarning)
 
 episodes = crpgram.read(options.folder)
 started, answers, scores = time.process_time(), [], []
+warned = []
 for episode in episodes:
     fit = crpgram.start(episode, prior=options.prior).resume(jobs=1)
     for words, output in episode.queries:
         best, probability = fit.predict(words).items()[0]
         answers.append((probability, best == " ".join(output)))
     scores.append(np.mean([is_right for _, is_right in answers[-len(episode.queries) :]]))
+    warned += fit.warnings[:1]
 sure, right = np.array(answers).T
 error = 1.96 * np.std(scores) / len(episodes) ** 0.5
 print(f"{len(episodes)} episodes, {len(right)} queries: {right.mean():.1%} ± {error:.1%} right")
 print(f"{(time.process_time() - started) / len(episodes):.2f} CPU s an episode")
+print(f"{len(warned)} episodes had warnings", *warned[:3], sep="\n  ")
 for low, high in itertools.pairwise(BANDS):
     if (inside := (low <= sure) & ((sure < high) | (high == 1))).any():
         said = f"{inside.sum():5} answers with a mean probability of {sure[inside].mean():.1%}"

@@ -9,7 +9,6 @@ compiled, and include the checks that `train` makes of its own fit.
 import argparse
 import random
 import time
-import warnings
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -28,7 +27,8 @@ def row(name: str, runs: list[tuple[crpgram.Fit, float]], tests: list[Any]) -> N
     seconds = [spent for _, spent in runs]
     print(
         f"{name:24} mean {mean(scores):6.1%}, worst {min(scores):6.1%} of {len(runs)} runs; "
-        f"mean {mean(seconds):4.1f} CPU s, most {max(seconds):4.1f}",
+        f"mean {mean(seconds):4.1f} CPU s, most {max(seconds):4.1f}; "
+        f"{sum(bool(fit.warnings) for fit, _ in runs)} with warnings",
         flush=True,
     )
 
@@ -91,7 +91,6 @@ def main() -> None:
     parser.add_argument("--only", default=",".join(parts))
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
-    warnings.simplefilter("ignore", crpgram.CrpgramWarning)
     timed("miniscan")  # compiles
     for name in options.only.split(","):
         parts[name](options.data, options.seeds)

@@ -10,7 +10,6 @@ import argparse
 import random
 import resource
 import time
-import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -22,15 +21,17 @@ Pairs = list[tuple[list[str], list[str]]]
 
 def measure(name: str, splits: Iterable[tuple[Any, Any]]) -> None:
     """Train on each split with a seed of its own, and print one row."""
-    scores, seconds = [], []
+    scores, seconds, warned = [], [], 0
     for seed, (train, test) in enumerate(splits):
         started = time.process_time()
         fit = crpgram.train(train, seed=seed, jobs=1)
         seconds.append(time.process_time() - started)
         scores.append(fit.evaluate(test).accuracy)
+        warned += bool(fit.warnings)
     perfect = f"{scores.count(1)} of {len(scores)}"
     mean = sum(seconds) / len(seconds)
-    print(f"{name:22} {perfect:>8} {min(scores):8.2%} {mean:7.1f} {max(seconds):7.1f}", flush=True)
+    times = f"{mean:7.1f} {max(seconds):7.1f}"
+    print(f"{name:22} {perfect:>8} {min(scores):8.2%} {times} {warned:7}", flush=True)
 
 
 def language(twice: int, thrice: int, opposite: int, around: int, order: int) -> Pairs:
@@ -63,10 +64,9 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--more-seeds", type=int, default=20, help="for length and 40 examples")
     options = parser.parse_args()
-    warnings.simplefilter("ignore", crpgram.CrpgramWarning)
     crpgram.train("miniscan").predict("dax")  # compiles
 
-    print(f"{'':22} {'perfect':>8} {'worst':>8} {'CPU s':>7} {'most':>7}")
+    print(f"{'':22} {'perfect':>8} {'worst':>8} {'CPU s':>7} {'most':>7} {'warned':>7}")
     measure("MiniSCAN", [("miniscan", "miniscan")] * options.more_seeds)
     names = ["length", "simple", "add-jump", "around-right"]
     for name in names + ["mcd1", "mcd2", "mcd3"] * bool(options.data):

@@ -13,7 +13,6 @@ import statistics
 import sys
 import tempfile
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -127,7 +126,6 @@ def main() -> None:
     parser.add_argument("--dptsg", type=Path, metavar="FOLDER")
     parser.add_argument("--only", default=",".join(parts))
     options = parser.parse_args()
-    warnings.simplefilter("ignore", crpgram.CrpgramWarning)
     run([*CRPGRAM, "train", "miniscan"])  # compiles
     for name in options.only.split(","):
         parts[name](options)

@@ -6,7 +6,6 @@ FOLDER holds train.mrg.gz and dev.mrg.gz, in Penn format.
 """
 
 import argparse
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +55,6 @@ def main() -> None:
     parser.add_argument("--trees", type=int, default=1000, help="training trees to use")
     parser.add_argument("--only", help="some of the studies, or 'evidence'")
     options = parser.parse_args()
-    warnings.simplefilter("ignore", crpgram.CrpgramWarning)  # the verdicts say what did not settle
     known = studies(options.treebank, options.trees)
     for name in options.only.split(",") if options.only else [*known, "evidence"]:
         print(f"\n== {name}", flush=True)

@@ -27,7 +27,7 @@ def test_train_prints_the_grammar_and_the_answers(capsys):
     printed = capsys.readouterr().out
     assert "dax -> R" in printed
     assert "zup fep -> Y Y Y" in printed
-    assert printed.endswith("accuracy: 1.0000\n")
+    assert "accuracy: 1.0000\nseen items: 0\n" in printed
     assert "R-hat" not in printed and "Accepted" not in printed
 
 
