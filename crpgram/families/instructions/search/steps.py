@@ -51,7 +51,7 @@ def take_in(chain: Chain, rng: Generator, temperature: float) -> None:
         count = min(chain.seated * GROWTH, wanted)
         chain.run(seat_plainly, count, count, rng)
         for _ in range(STEPS_A_STAGE * (count < wanted or temperature <= 1)):
-            if not chain.unexplained().any():
+            if count == wanted and not chain.unexplained().any():
                 break
             step(chain, rng, temperature)
             if chain.state.control["is_sparing"]:
