@@ -126,8 +126,8 @@ def _on_log_joint(
         yield Remark(True, f"some samples give the data no probability at all; {REMEDY}")
         return
     third = draws.shape[1] // 3
-    # Medians, since two tables with one dish make the log joint dip by thousands for a sweep.
-    early, late = np.median(draws[:, :third], axis=1), np.median(draws[:, -third:], axis=1)
+    # Upper quartiles, since two tables with one dish make the log joint dip by thousands.
+    early, late = np.quantile([draws[:, :third], draws[:, -third:]], 0.75, 2, method="higher")
     noise = max(FEW_NATS, DEVIATIONS * np.sqrt(draws[:, -third:].var(axis=1, ddof=1).mean()))
     rise, spread, size = (late - early).max(), np.ptp(late), abs(late.max())
     # Chance explains less of a rise that the chains share than of one chain's.

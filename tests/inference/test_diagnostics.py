@@ -9,9 +9,9 @@ from crpgram.corpus.kinds import Instructions, Node, Pair, Text, Treebank
 from crpgram.display.summaries import describe_summary
 from crpgram.inference.agreement import example_inputs, measure_agreement
 from crpgram.inference.diagnostics import diagnose
-from crpgram.inference.posterior import Answer
 from crpgram.inference.traces import Traces
 from crpgram.inference.votes import count_votes
+from crpgram.kit.scoring.taggings import Taggings
 from tests.inference.toy import Ridge, Scripted, finished
 
 CORPUS = Text((("dax",), ("lug", "fep")))
@@ -41,6 +41,12 @@ def test_a_healthy_run_draws_no_remark():
     assert found["agreement"] == {"inputs": 2, "differing": []}
 
 
+def test_a_brief_dip_of_a_short_run_is_not_a_climb():
+    traces = NOISE[:, :12] - 100
+    traces[3, 1:3] = -4800
+    assert diagnosed(traces)["warnings"] == []
+
+
 @pytest.mark.parametrize(
     "traces",
     [
@@ -63,7 +69,7 @@ def test_induced_tags_are_compared_up_to_their_names():
     tagger = catalog.make_model({"family": "hmm"})
 
     def tagged(tags):
-        return [Answer("a b/c a", {"a/{} b/c/{} a/{}".format(*tags): 1.0})]
+        return [Taggings(("a", "b/c", "a"), {tuple(tags): 1.0})]
 
     assert measure_agreement(tagger, [tagged("121"), tagged("212")]).unanimous
     assert measure_agreement(tagger, [tagged("121"), tagged("221")]).clashing == ["a b/c a"]

@@ -123,7 +123,7 @@ def test_the_page_of_a_comparison_survives_json(tmp_path):
     result["differences"][0]["accuracy"]["standard_error"] = None
     (tmp_path / "result.json").write_text(json.dumps(result))
     page = reported(tmp_path / "result.json")
-    assert result.verdict in page.text
+    assert result.verdicts()[0] in page.text
     assert "-inf" in page.text
 
 
