@@ -16,13 +16,15 @@ from crpgram.corpus.reading import read_like
 from crpgram.display import tags
 from crpgram.display.overview import grammar, overview
 from crpgram.display.summaries import describe_summary, how_it_fits, what_ran
-from crpgram.display.trees import as_text
+from crpgram.display.trees import Shown, as_text
 from crpgram.errors import InputError
 from crpgram.inference import evaluating, sequence
+from crpgram.inference.baselines import baseline_hits
 from crpgram.inference.diagnostics import diagnose
 from crpgram.inference.jobs import count_jobs
 from crpgram.inference.model import Model, Plain
 from crpgram.inference.posterior import Answer, Evaluation, Posterior, input_of
+from crpgram.inference.records import item_records
 from crpgram.inference.runner import Run, Sweep
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import build, merge
@@ -54,6 +56,7 @@ class Fit:
         jobs: int | None = None,
     ) -> None:
         self._header, self._source, self._folder, self._jobs = header, source, folder, jobs
+        self._asked = dict(sampling or {})
         checkpoint = checkpoint or (folder and folder.checkpoint)
         self._is_reopened, self._is_exact = checkpoint is not None, False
         self._model = catalog.make_model(header.settings, source)
@@ -185,17 +188,26 @@ class Fit:
             corpus = items_to_score(self, test)
             score = in_turn if in_sequence else self.posterior.evaluate
             scores = evaluating.with_unseen(score(corpus), self._model, self.corpus, corpus)
+            if corpus.kind in ("instructions", "episodes"):
+                meant = partial(self._model.meant, self._data)
+                evaluating.add_baselines(scores, baseline_hits(self.corpus, corpus, meant))
             is_labelled = corpus.kind in ("tagged", "treebank")
             if is_labelled and "many_to_one" not in scores:  # induced classes need no labels
                 warn_of_other_labels(self.corpus, corpus)
         scores["warnings"] = [*self.warnings, *doubts]
         return scores
 
+    def records(self, test: Any) -> list[dict[str, Any]]:
+        """One row for each item that `evaluate` scores, with its best answer."""
+        corpus = items_to_score(self, test)
+        return item_records(corpus, self.evaluate(corpus), self.predict_all)
+
     def show(self, text: Input | None = None) -> str:
         """The grammar, or the derivation of one input."""
-        if text is None:
-            return self.posterior.show()
-        return as_text(self.posterior.derivation(self._input(text)))
+        shown = (
+            self.posterior.show() if text is None else self.posterior.derivation(self._input(text))
+        )
+        return Shown(as_text(shown))
 
     def exact(self) -> Fit:
         """This fit with its samples replaced by exact enumeration, if the problem is tiny."""
@@ -365,8 +377,9 @@ def parts_of(fit: Fit) -> tuple[Model[Any, Any], Any, Run]:
     return fit._model, fit._data, fit._run
 
 
-def model_name_of(fit: Fit) -> str:
-    return fit._header.model
+def made_from(fit: Fit) -> tuple[str, dict[str, Any], catalog.ModelSource]:
+    """The model's name, its settings with only the sampling that was asked for, and its source."""
+    return fit._header.model, fit._header.settings | {"sampling": fit._asked}, fit._source
 
 
 def limitations(fit: Fit) -> list[str]:

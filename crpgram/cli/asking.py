@@ -26,6 +26,8 @@ def register(commands: common.Commands) -> None:
     for command in (predict, evaluate):
         help = "condition each item on those before it"
         parsers[command].add_argument("--in-sequence", action="store_true", help=help)
+        parsers[command].add_argument("--csv", metavar="FILE", help="also write the rows there")
+        common.add_overwrite_option(parsers[command])
 
     add = parsers[predict].add_argument
     add("text", metavar="TEXT", nargs="*", help="an input, in quotes")
@@ -59,6 +61,8 @@ def predict(options: Namespace) -> None:
     for answer in answers[: len(options.text)]:
         if not answer.items():
             raise InputError(answer.notes[0])
+    if options.csv and answers:
+        _write_csv([row for answer in answers for row in answer.records()[: options.top]], options)
     described = []
     for (line, _), answer in zip(inputs, answers, strict=True):
         if not options.json:
@@ -76,11 +80,16 @@ def predict(options: Namespace) -> None:
 
 def evaluate(options: Namespace) -> None:
     """Score a run on a test corpus."""
-    from crpgram.fit import read_test
+    from crpgram.fit import items_to_score, read_test
+    from crpgram.inference.records import item_records
 
     fit = common.open_run(options)
     test = read_test(fit, options.test, **common.reading_options(options))
+    if options.csv and options.in_sequence:
+        raise InputError("--csv lists the run's own answers, so it cannot go with --in-sequence")
     scores = fit.evaluate(test, in_sequence=options.in_sequence)
+    if options.csv:
+        _write_csv(item_records(items_to_score(fit, test), scores, fit.predict_all), options)
     common.warn_of(scores.warnings)
     if options.json:
         common.print_json(scores)
@@ -129,13 +138,15 @@ def print_answer(answer: Answer, top: int | None, line: int | None = None) -> No
 
 
 def print_scores(scores: Evaluation) -> None:
-    from crpgram.display.summaries import describe_seen
+    from crpgram.display.summaries import describe_baselines, describe_seen, wrapped
     from crpgram.display.tables import aligned
 
     _print_numbers(scores, "")
     if scores.seen_items:
         print(f"\n{describe_seen(scores)}{':' if scores.unseen else '.'}")
         _print_numbers(scores.unseen or {}, "unseen ")
+    if "baselines" in scores:
+        print(f"\n{wrapped([describe_baselines(scores) + '.'])}")
     if categories := scores.get("categories"):
         rows = [("category", "items", "accuracy", "log likelihood")] + [
             (name, str(own["items"]), f"{own['accuracy']:.4f}", f"{own['log_likelihood']:.1f}")
@@ -149,3 +160,9 @@ def _print_numbers(scores: dict[str, Any], prefix: str) -> None:
         if isinstance(value, int | float | str):
             shown = f"{value:.4f}" if isinstance(value, float) else value
             print(f"{prefix}{name.replace('_', ' ')}: {shown}")
+
+
+def _write_csv(records: list[dict[str, Any]], options: Namespace) -> None:
+    from crpgram.output.spreadsheet import write_records
+
+    write_records(options.csv, list(records[0]), records, options.overwrite)

@@ -47,7 +47,7 @@ def register(commands: common.Commands) -> None:
     add("--out", metavar="FILE", help="by default RUN/report.html, or the file's name with .html")
     add("--test", metavar="FILE", help="held-out items for a run; by default an episode's queries")
     add("--traces", metavar="FILE", help="also write a run's traces as CSV")
-    add("--overwrite", action="store_true", help="replace files that crpgram did not write")
+    common.add_overwrite_option(parser)
     add("--model", metavar="FILE", help="the Python model that the run is of")
     common.add_reading_options(parser)
 

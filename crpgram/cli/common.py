@@ -61,6 +61,11 @@ def add_set_option(parser: ArgumentParser, help: str = "change a setting of the 
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=help)
 
 
+def add_overwrite_option(parser: ArgumentParser) -> None:
+    help = "replace a file that crpgram did not write"
+    parser.add_argument("--overwrite", action="store_true", help=help)
+
+
 def add_verbose_option(parser: ArgumentParser) -> None:
     help = "also print the sampler's figures: R-hat, acceptance rates and notes"
     parser.add_argument("--verbose", action="store_true", help=help)

@@ -61,6 +61,17 @@ def describe_seen(scores: dict[str, Any]) -> str:
     return seen + ("; the others are unseen" if scores["unseen"] else ", so none is new")
 
 
+def describe_baselines(scores: dict[str, Any], who: str = "the model") -> str:
+    nearest, commonest = (scores["baselines"][name] for name in ("nearest", "commonest"))
+    text = (
+        f"Copying the output of the nearest training input gets {nearest:.1%}, "
+        f"and always giving the commonest output {commonest:.1%}"
+    )
+    has_lost = scores["accuracy"] is not None and scores["accuracy"] < max(nearest, commonest)
+    stronger = "nearest" if nearest >= commonest else "commonest"
+    return text + f"; {who} loses to the {stronger}" * has_lost
+
+
 def wrapped(lines: Iterable[str]) -> str:
     wrapper = textwrap.TextWrapper(100, subsequent_indent="  ", break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, lines))

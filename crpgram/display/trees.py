@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crpgram.corpus.kinds import Node
 from crpgram.corpus.trees import format_tree
@@ -29,6 +29,13 @@ class Outline(NamedTuple):
 
 Derivation = str | list[str | Node | Outline]
 """Text; or lines of it among trees, which are written in brackets or drawn."""
+
+
+class Shown(str):
+    """Text that a notebook displays as it would be printed."""
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        printer.text(str(self))
 
 
 def as_text(derivation: Derivation) -> str:

@@ -10,6 +10,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,14 +19,17 @@ from crpgram.bundled import source_digest
 from crpgram.corpus.kinds import Corpus
 from crpgram.corpus.writing import from_plain, to_plain
 from crpgram.errors import InputError
-from crpgram.experiments.holdout import make_splits, score, subsample
+from crpgram.experiments.holdout import Outcome, Split, make_splits, pool, score, subsample
 from crpgram.experiments.results import RESULT_COLUMNS, Row, per_item
 from crpgram.fit import Fit, parts_of
 from crpgram.inference.evaluating import noted
 from crpgram.inference.posterior import Evaluation
+from crpgram.inference.schedules import temperatures
 from crpgram.inference.settings import Settings
 from crpgram.runs.storage import Header
 from crpgram.runs.supervision import SLICE
+
+TRACE_POINTS = 500
 
 
 class Corpora(NamedTuple):
@@ -49,8 +53,9 @@ class Recipe(NamedTuple):
     code: dict[str, str] | None
     """The text of a Python model's file, and then of the user's modules that it imports."""
     seed: int
-    size: int | None
-    folds: int | None
+    size: int | None = None
+    folds: int | None = None
+    keeps_traces: bool = False
 
 
 class Cell(NamedTuple):
@@ -62,7 +67,10 @@ class Cell(NamedTuple):
 
     @classmethod
     def of(cls, factors: Row, corpora: Corpora, recipe: Recipe) -> Cell:
-        text = json.dumps([factors, corpora.digest, recipe, source_digest()], sort_keys=True)
+        plain = partial(_plain, recipe.settings.get("sampling", {}).get("sweeps"))
+        text = json.dumps(
+            [factors, corpora.digest, recipe, source_digest()], sort_keys=True, default=plain
+        )
         return cls("c" + hashlib.sha256(text.encode()).hexdigest()[:15], factors, corpora, recipe)
 
     def row(self, result: Row) -> Row:
@@ -72,7 +80,7 @@ class Cell(NamedTuple):
 
 
 def run_cell(packed: bytes, recipe: Recipe) -> Row:
-    """The result columns. Whatever goes wrong is recorded in them."""
+    """The result columns, which record whatever goes wrong; and the `outcome` item by item."""
     with _model_file(recipe.code) as source:
         try:
             return _train_and_test(packed, recipe, source)
@@ -87,23 +95,32 @@ def failure(error: BaseException | str) -> Row:
     return {"status": "failed", "error": " ".join(f"{kind}{error}".split())}
 
 
+def try_split(recipe: Recipe, source: catalog.ModelSource, split: Split, jobs: int) -> Outcome:
+    """Train on one side of a split, and score the other."""
+    settings, train = dict(recipe.settings), split.train
+    sampling = settings.pop("sampling", {})
+    train = train if recipe.size is None else subsample(train, recipe.size, recipe.seed)
+    fit = Fit(Header(recipe.model, settings, recipe.seed, train), source, sampling)
+    for _ in parts_of(fit)[2].sweeps(jobs, SLICE):  # `resume` would draw a progress bar
+        pass
+    return score(fit, split.test, TRACE_POINTS if recipe.keeps_traces else 1)
+
+
+def _plain(sweeps: int | None, value: Any) -> Any:
+    """A setting that JSON lacks. A schedule's function is known by what it returns."""
+    if callable(value):
+        lengths = [sweeps] if sweeps else [100, 10_000]
+        return [hash(tuple(temperatures(value, length, 1.0, 0.0).tolist())) for length in lengths]
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
 def _train_and_test(packed: bytes, recipe: Recipe, source: Path | None) -> Row:
     corpus, test = (plain and from_plain(plain) for plain in json.loads(zlib.decompress(packed)))
-    settings = dict(recipe.settings)
-    sampling = settings.pop("sampling", {})
-
-    def trained(train: Corpus[Any]) -> Fit:
-        train = train if recipe.size is None else subsample(train, recipe.size, recipe.seed)
-        fit = Fit(Header(recipe.model, settings, recipe.seed, train), source, sampling)
-        _, _, run = parts_of(fit)
-        for _ in run.sweeps(jobs=1, seconds=SLICE):  # `resume` would draw a progress bar
-            pass
-        return fit
-
-    started, model = time.process_time(), catalog.make_model(settings, source)
+    started, model = time.process_time(), catalog.make_model(recipe.settings, source)
     with noted() as skipped:
         splits = make_splits(model, model.usable(corpus), test, recipe.folds, recipe.seed)
-    scores, size, _ = score((trained(split.train), split.test) for split in splits)
+    outcome = pool([try_split(recipe, source, split, 1) for split in splits], splits)
+    scores = outcome.scores
 
     def headline(own: Evaluation) -> float | None:
         return None if math.isnan(own[own.score]) else own[own.score]
@@ -118,7 +135,8 @@ def _train_and_test(packed: bytes, recipe: Recipe, source: Path | None) -> Row:
         "seen_items": scores.seen_items,
         "unseen_score": scores.unseen and headline(scores.unseen),
         "unseen_log_likelihood_per_item": scores.unseen and per_item(scores.unseen),
-        "grammar_size": size,
+        "grammar_size": outcome.grammar_size,
+        "outcome": outcome.dump(),
         "cpu_seconds": round(time.process_time() - started, 3),
         "warnings": " | ".join([*skipped, *scores.warnings]) or None,
     }

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 import warnings
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
 from crpgram import catalog
-from crpgram.corpus.kinds import Corpus
 from crpgram.errors import CrpgramWarning, InputError
+from crpgram.experiments.cells import Cell, Corpora, Recipe, try_split
 from crpgram.experiments.effort import affordable_seeds, affordable_sweeps, is_python
-from crpgram.experiments.holdout import Outcome, gather_warnings, make_splits, score
+from crpgram.experiments.holdout import Outcome, Split, gather_warnings, make_splits, pool
+from crpgram.experiments.journal import Journal, with_progress
 from crpgram.experiments.paired import Names, bayes_factor, paired_difference, verdict
 from crpgram.experiments.results import Comparison, stronger_rival
-from crpgram.fit import Fit, model_name_of, parts_of, read_test
+from crpgram.fit import Fit, made_from, parts_of, read_test
 from crpgram.inference.evidence import DRAWS, Evidence, choose_steps, estimate_evidence
 from crpgram.inference.jobs import count_jobs
 from crpgram.inference.settings import require_whole
+from crpgram.kit.compiled.cache import writable_home
 from crpgram.training import start
 
 MAX_SEEDS = 1000
@@ -51,6 +57,7 @@ def compare(
     trained under `seeds` seeds, counting up from `seed`: by default 5, 3 or 1 as the cost allows.
     With `evidence`, the whole corpus also gives Bayes factors; see `evidence` for `draws` and
     `steps`. The other options are those of `start`. Doubts are issued as `CrpgramWarning`s.
+    The same call carries on where an interrupted one stopped.
     """
     names = _read_priors(("crp", "fixed") if priors is None else priors)
     if seeds is not None:
@@ -59,35 +66,39 @@ def compare(
     first = start(corpus, model, prior=names[0], seed=seed, **options)
     corpus, family = first.corpus, parts_of(first)[0]
     meanings = family.meanings
-    model = model_name_of(first) if model is None else model  # no fold chooses anew
+    model_name, _, model = made_from(first)  # no fold chooses a model anew
     if priors is None and meanings.smoothed:
         names.append("smoothed")
-
-    def begin(train: Corpus[Any], prior: str, seed: int) -> Fit:
-        with warnings.catch_warnings(action="ignore", category=CrpgramWarning):  # issued just now
-            return start(train, model, prior=prior, seed=seed, **options)
-
     # Starting every prior first refuses bad settings before any time is spent.
-    whole = {names[0]: first} | {name: begin(corpus, name, seed) for name in names[1:]}
+    with warnings.catch_warnings(action="ignore", category=CrpgramWarning):  # issued just now
+        others = {
+            name: start(corpus, model, prior=name, seed=seed, **options) for name in names[1:]
+        }
+    whole = {names[0]: first} | others
     held_out = None if test is None else read_test(first, test)
     splits = make_splits(family, corpus, held_out, folds, seed)
     used = range(seed, seed + (seeds or affordable_seeds(first, len(splits))))
-    evidences = {name: _estimate(whole[name], draws, steps, jobs) for name in names if evidence}
-    model_name, states = model_name_of(first), dict[str, Any]()
-    del first
+    corpora, plan = Corpora.pack(corpus, held_out), {"splits": len(splits), "seed": int(seed)}
+    recipes = {
+        name: Recipe(model_name, made_from(whole[name])[1], None, int(seed)) for name in names
+    }
 
-    def trials(prior: str, own: int) -> Iterator[tuple[Fit, Corpus[Any]]]:
-        for split in splits:
-            ready = whole.pop(prior, None)
-            fit = ready if ready and len(splits) == 1 else begin(split.train, prior, own)
-            fit.resume(jobs=jobs)
-            if prior not in states and is_python(fit):
-                states[prior] = parts_of(fit)[2].dump()
-            yield fit, split.test
+    tasks: dict[Hashable, tuple[str, Callable[[], Any]]] = {}
+    for name in names * evidence:
+        cell = Cell.of({"evidence": [draws, steps]}, corpora, recipes[name])
+        tasks[name] = cell.id, partial(_estimate, whole[name], draws, steps, jobs)
+    for own, (fold, split), name in product(used, enumerate(splits), names):
+        cell = Cell.of(plan | {"fold": fold}, corpora, recipes[name]._replace(seed=own))
+        tasks[name, own, fold] = cell.id, partial(_try, cell.recipe, model, split, jobs)
+    found = _work_through(tasks, isinstance(model, str | os.PathLike))
 
+    evidences = {name: Evidence(*found[name]) for name in names if evidence}
     outcomes, entries = {}, {}
     for name in names:
-        outcomes[name] = [score(trials(name, own)) for own in used]
+        by_seed = (
+            [Outcome.restore(found[name, own, n]) for n in range(len(splits))] for own in used
+        )
+        outcomes[name] = [pool(parts, splits) for parts in by_seed]
         entries[name] = _entry(outcomes[name], used, evidences.get(name))
         for message in entries[name]["warnings"]:
             warnings.warn(f"{name}: {message}", CrpgramWarning, stacklevel=2)
@@ -98,7 +109,7 @@ def compare(
     )
     for pair in combinations(names, 2):
         differences.append(_difference(pair, outcomes, evidences, is_weak))
-        if states and _are_identical(pair, outcomes, states):
+        if is_python(first) and _are_identical(pair, outcomes):
             differences[-1]["verdict"] = text = IGNORED.format(*pair)
             warnings.warn(text, CrpgramWarning, stacklevel=2)
     result = Comparison(
@@ -140,6 +151,31 @@ def evidence(
     for message in estimate.warnings:
         warnings.warn(message, CrpgramWarning, stacklevel=2)
     return estimate
+
+
+def _try(recipe: Recipe, model: catalog.ModelSource, split: Split, jobs: int) -> list[Any]:
+    with warnings.catch_warnings(action="ignore", category=CrpgramWarning):  # about the corpus
+        return try_split(recipe, model, split, jobs).dump()
+
+
+def _work_through(
+    tasks: dict[Hashable, tuple[str, Callable[[], Any]]], may_keep: bool
+) -> dict[Hashable, Any]:
+    """Each task's result. Until all are done they are kept in the cache, by the ids of their cells.
+
+    That is not safe for a model that is an object, since no digest would notice a change to it.
+    """
+    name = hashlib.sha256("".join(cell for cell, _ in tasks.values()).encode()).hexdigest()[:24]
+    journal = Journal(None)
+    with suppress(InputError):
+        journal = Journal(writable_home() / f"comparison-{name}.jsonl" if may_keep else None)
+    waiting = [task for task in tasks.values() if task[0] not in journal]
+    for cell, result in with_progress(((cell, work()) for cell, work in waiting), len(waiting)):
+        with suppress(OSError):  # a full disk loses only the chance to carry on
+            journal.add(cell, result)
+    if journal.path:
+        journal.path.unlink(missing_ok=True)
+    return {key: journal[cell] for key, (cell, _) in tasks.items()}
 
 
 def _estimate(fit: Fit, draws: int, steps: int | None, jobs: int | None) -> Evidence:
@@ -204,9 +240,9 @@ def _difference(
     return found | {"verdict": text}
 
 
-def _are_identical(pair: Names, outcomes: dict[str, list[Outcome]], states: dict[str, Any]) -> bool:
+def _are_identical(pair: Names, outcomes: dict[str, list[Outcome]]) -> bool:
     """Whether the priors led to the very same states and scores, which no mere tie would."""
-    first, second = ([states[name], outcomes[name][0].scores.by_item] for name in pair)
+    first, second = ([outcomes[name][0].trace, outcomes[name][0].scores.by_item] for name in pair)
     try:
         np.testing.assert_equal(first, second)
     except AssertionError:

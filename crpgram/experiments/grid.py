@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from crpgram import catalog
 from crpgram.corpus.notices import warn
@@ -15,12 +14,11 @@ from crpgram.errors import InputError
 from crpgram.experiments import sheet
 from crpgram.experiments.cells import Cell
 from crpgram.experiments.cluster import run_on_cluster
+from crpgram.experiments.journal import with_progress
 from crpgram.experiments.plan import plan_cells
-from crpgram.experiments.results import Grid
+from crpgram.experiments.table import Grid
 from crpgram.experiments.workers import DIED, run_locally
 from crpgram.inference.jobs import count_jobs
-
-Item = TypeVar("Item")
 
 
 def sweep(
@@ -41,6 +39,7 @@ def sweep(
     path = None if out is None else Path(out)
     path = path.resolve() if path and path.is_symlink() else path
     with sheet.sole_writer(path) if path else nullcontext():
+        journal = sheet.journal_of(path)
         rows = sheet.settle(path, cells) if path else {}
         if waiting := [cell for cell in cells if rows.get(cell.id, {}).get("status") != "ok"]:
             has_died = any(row["error"] == DIED for row in rows.values())
@@ -48,13 +47,15 @@ def sweep(
                 results = run_on_cluster(waiting, scheduler)
             else:
                 results = run_locally(waiting, count_jobs(jobs), here=jobs == 1 and not has_died)
-            for cell, result in _with_progress(results, len(waiting)):
+            for cell, result in with_progress(results, len(waiting)):
                 rows[cell.id] = cell.row(result)
+                if "outcome" in result:
+                    journal.add(cell.id, result["outcome"])
                 if path:
                     sheet.append(path, rows[cell.id])
             if path:
                 sheet.settle(path, cells)
-    grid = Grid(rows[cell.id] for cell in cells)
+    grid = Grid((rows[cell.id] for cell in cells), journal)
     for column, what in (("error", "failed"), ("warnings", "had warnings")):
         if texts := [row[column] for row in grid if row[column]]:
             warn(f"{len(texts)} of {len(cells)} cells {what}; the first: {texts[0]}")
@@ -71,12 +72,3 @@ def _plan(experiment: str | os.PathLike[str] | Mapping[str, Any]) -> list[Cell]:
         if error.source:
             raise
         raise InputError(error.cause, str(path), catalog.line_about(path, error.cause)) from None
-
-
-def _with_progress(items: Iterable[Item], total: int) -> Iterable[Item]:
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, "cells", total, console=Console(stderr=True), transient=True)

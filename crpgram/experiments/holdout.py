@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from crpgram.corpus.kinds import Corpus, Episodes
 from crpgram.errors import CrpgramWarning, InputError
-from crpgram.fit import Fit, has_settled
+from crpgram.experiments.effort import is_python
+from crpgram.fit import Fit, has_settled, parts_of
 from crpgram.inference.evaluating import inputs_of, items_to_score, pooled
 from crpgram.inference.model import Model
-from crpgram.inference.posterior import Evaluation
+from crpgram.inference.posterior import Evaluation, ItemScores
 from crpgram.inference.settings import require
+from crpgram.runs.storage import encode
 
 FOLDS = 5
 KIND = 8
@@ -25,6 +28,8 @@ KIND = 8
 class Split(NamedTuple):
     train: Corpus[Any]
     test: Corpus[Any]
+    rows: Sequence[int] = ()
+    """Where a fold's test items stand in the corpus."""
 
 
 class Outcome(NamedTuple):
@@ -35,6 +40,19 @@ class Outcome(NamedTuple):
     """The mean over the splits, if the model reports a size."""
     settled: bool
     """False if a warning is about the chains, and not just about how well the model fits."""
+    trace: dict[str, Any]
+    """Some sweeps of the first split: their numbers, temperatures and log joints by chain."""
+
+    def dump(self) -> list[Any]:
+        own = self.scores
+        return [own.score, own.by_item, own, numbered(own.inputs), own.is_seen, *self[1:]]
+
+    @classmethod
+    def restore(cls, saved: list[Any]) -> Outcome:
+        score, by_item, keys, inputs, is_seen, *rest = saved
+        scores = Evaluation(score, ItemScores(*map(np.array, by_item)), **keys)
+        scores.inputs, scores.is_seen = inputs, np.array(is_seen)
+        return cls(scores, *rest)
 
 
 def make_splits(
@@ -68,9 +86,10 @@ def make_splits(
         raise InputError(f"{distinct} distinct input(s) cannot make {count} folds", corpus.source)
     fold_of = (np.random.default_rng(seed).permutation(distinct) % count)[groups]
     firsts = np.unique(groups if corpus.kind == "text" else numbered(corpus), return_index=True)[1]
+    tests = (np.flatnonzero(fold_of == fold) for fold in range(count))
     return [
-        Split(*map(corpus.select, (firsts[fold_of[firsts] != n], np.flatnonzero(fold_of == n))))
-        for n in range(count)
+        Split(corpus.select(firsts[fold_of[firsts] != fold]), corpus.select(rows), rows.tolist())
+        for fold, rows in enumerate(tests)
     ]
 
 
@@ -87,21 +106,29 @@ def subsample(corpus: Corpus[Any], size: int, seed: int) -> Corpus[Any]:
     return corpus.select(sorted(np.random.default_rng(seed).permutation(len(corpus))[:size]))
 
 
-def score(trials: Iterable[tuple[Fit, Corpus[Any]]]) -> Outcome:
-    """Evaluate each fit on its test corpus, and pool the items."""
-    parts: list[Evaluation] = []
-    sizes: list[Any] = []
-    settled = True
-    for fit, test in trials:
-        with warnings.catch_warnings(action="ignore", category=CrpgramWarning):  # they are kept
-            parts.append(fit.evaluate(test))
-        sizes.append(fit.posterior.grammar().get("size"))
-        settled &= has_settled(fit)
-    scores = parts[0]
-    if len(parts) > 1:
-        scores = pooled(parts)
-        scores["warnings"] = gather_warnings("fold", enumerate((p.warnings for p in parts), 1))
-    return Outcome(scores, None if None in sizes else float(np.mean(sizes)), settled)
+def score(fit: Fit, test: Corpus[Any], points: int) -> Outcome:
+    """Evaluate a fit, and keep about so many `points` of its trace, the last among them."""
+    with warnings.catch_warnings(action="ignore", category=CrpgramWarning):  # they are kept
+        scores = fit.evaluate(test)
+    traces = fit.traces()
+    kept = np.arange(count := len(traces.temperature))[:: -(count // points + 1)][::-1]
+    trace: dict[str, Any] = {"sweep": kept + 1, "temperature": traces.temperature[kept]}
+    trace["log_joint"] = traces["log_joint"][:, kept]
+    if is_python(fit):  # to notice one that ignores its prior
+        trace["states"] = hashlib.sha256(encode(parts_of(fit)[2].dump())).hexdigest()
+    return Outcome(scores, fit.posterior.grammar().get("size"), has_settled(fit), trace)
+
+
+def pool(parts: Sequence[Outcome], splits: Sequence[Split]) -> Outcome:
+    """The folds' items as one test, in the corpus's order, so that any seed's folds pair up."""
+    if len(parts) == 1:
+        return parts[0]
+    each, sizes, settled, traces = zip(*parts, strict=True)
+    scores = pooled(each, np.argsort([row for split in splits for row in split.rows]))
+    scores["warnings"] = gather_warnings("fold", enumerate((own.warnings for own in each), 1))
+    return Outcome(
+        scores, None if None in sizes else float(np.mean(sizes)), all(settled), traces[0]
+    )
 
 
 def gather_warnings(unit: str, runs: Iterable[tuple[int, list[str]]]) -> list[str]:

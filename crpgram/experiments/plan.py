@@ -52,6 +52,7 @@ class Experiment:
     sizes: tuple[int, ...] = ()
     seeds: tuple[int, ...] = (0,)
     folds: int | None = None
+    traces: bool = False
     settings: dict[str, Any] | None = None
     vary: dict[str, Any] | None = None
 
@@ -61,13 +62,12 @@ class Experiment:
         require(min(self.sizes, default=1) >= 1, "sizes", "1 or more", list(self.sizes))
         require(self.folds is None or self.folds >= 2, "folds", "at least 2", self.folds)
         for schedule in self.schedules:
-            require(not callable(schedule), "schedules", "names or lists", schedule)
-            temperatures(schedule, len(schedule) if isinstance(schedule, list) else 9, 10.0, 0.5)
+            temperatures(schedule, len(schedule) if isinstance(schedule, list) else 1, 10.0, 0.5)
 
 
 def plan_cells(keys: Mapping[str, Any], folder: Path) -> list[Cell]:
     """Every combination, with seeds changing fastest. Paths are relative to `folder`."""
-    experiment = build(Experiment, keys)
+    experiment = build(Experiment, _listed(keys))
     vary = dict(_lists(experiment.vary or {}))
     sources = [
         build(Source, entry if isinstance(entry, Mapping) else {"train": entry}, "corpora")
@@ -82,8 +82,23 @@ def plan_cells(keys: Mapping[str, Any], folder: Path) -> list[Cell]:
         "size": experiment.sizes or [None],
         "seed": experiment.seeds,
     }
+
+    def label(value: Any) -> Any:
+        """A function is called by its name, or failing that by its place in the list."""
+        if not callable(value):
+            return _label(value)
+        name = getattr(value, "__name__", "<lambda>")
+        is_shared = (
+            sum(getattr(other, "__name__", None) == name for other in experiment.schedules) > 1
+        )
+        return (
+            f"function {experiment.schedules.index(value) + 1}"
+            if is_shared or name == "<lambda>"
+            else name
+        )
+
     for name, values in axes.items():
-        labels = list(map(_label, values))
+        labels = list(map(label, values))
         if len(set(labels)) < len(labels):
             raise InputError(f"the same {name} is listed twice: {max(labels, key=labels.count)}")
     if (count := math.prod(map(len, axes.values()))) > MAX_CELLS:
@@ -109,13 +124,22 @@ def plan_cells(keys: Mapping[str, Any], folder: Path) -> list[Cell]:
         changes = merge(changes, {key: value for key, value in named.items() if value is not None})
         model = model or default(chosen["corpus"], bool(changes.get("dictionary")))
         name, settings = catalog.choose(model, changes, folder, encoding)
-        factors = {key: _label(value) for key, value in chosen.items()}
+        factors = {key: label(value) for key, value in chosen.items()}
         factors |= {"model": chosen["model"] or name, "prior": settings.get("prior")}
         code = _code(model)
         for size, seed in product(axes["size"], axes["seed"]):
-            recipe = Recipe(name, settings, code, seed, size, experiment.folds)
+            recipe = Recipe(name, settings, code, seed, size, experiment.folds, experiment.traces)
             cells.append(Cell.of(factors | {"size": size, "seed": seed}, corpora, recipe))
     return cells
+
+
+def _listed(value: Any) -> Any:
+    """With each range or array as a list."""
+    if isinstance(value, Mapping):
+        return {key: _listed(part) for key, part in value.items()}
+    if isinstance(value, list | tuple | range):
+        return list(map(_listed, value))
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _lists(vary: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:

@@ -1,15 +1,12 @@
-"""What a comparison and a grid return, and how they read as tables."""
+"""What a comparison returns, and the columns of a grid."""
 
 from __future__ import annotations
 
 import math
-import statistics
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 from crpgram.display import tags
-from crpgram.display.summaries import describe_seen, score_label, wrapped
+from crpgram.display.summaries import describe_baselines, describe_seen, score_label, wrapped
 from crpgram.display.tables import aligned
 
 Row = dict[str, Any]
@@ -68,6 +65,8 @@ class Comparison(dict[str, Any]):
         seen = [describe_seen(entry)] if entry.get("seen_items") else []
         if self.get("repeats"):
             seen.append(f"The folds were trained without the {self['repeats']:,} repeats of items")
+        if "baselines" in entry:
+            seen.append(describe_baselines(entry, next(iter(self["priors"]))))
         return seen + [f"Here {'; '.join(parts)}"] * bool(parts)
 
     def table(self) -> Table:
@@ -80,18 +79,18 @@ class Comparison(dict[str, Any]):
         rows[0] += [f"unseen {label}" for label in scores] * with_unseen
 
         def shown(own: dict[str, Any]) -> list[str]:
-            return [_number(own[score], ".4f"), f"{per_item(own):.3f}"]
+            return [as_number(own[score], ".4f"), f"{per_item(own):.3f}"]
 
         for name, entry in entries.items():
-            rows.append([name, *shown(entry), _number(entry["grammar_size"], ".1f")])
+            rows.append([name, *shown(entry), as_number(entry["grammar_size"], ".1f")])
             if with_evidence:
-                rows[-1].append(_with_error(entry["evidence"], 2, "log_evidence"))
+                rows[-1].append(with_error(entry["evidence"], 2, "log_evidence"))
             rows[-1] += shown(entry["unseen"]) if with_unseen else []
         for gap in self["differences"]:
-            likelihood = _with_error(gap["log_likelihood_per_item"], 3)
-            rows.append([" - ".join(gap["priors"]), _with_error(gap[score], 4), likelihood, ""])
+            likelihood = with_error(gap["log_likelihood_per_item"], 3)
+            rows.append([" - ".join(gap["priors"]), with_error(gap[score], 4), likelihood, ""])
             if with_evidence:
-                rows[-1].append(_with_error(gap["log_bayes_factor"], 2))
+                rows[-1].append(with_error(gap["log_bayes_factor"], 2))
             rows[-1] += ["", ""] * with_unseen
         return rows
 
@@ -116,74 +115,11 @@ class Comparison(dict[str, Any]):
         )
 
 
-class Grid(list[Row]):
-    """The rows of a grid's CSV, one for each cell. As text, it is the means over seeds."""
-
-    def factors(self) -> list[str]:
-        """The columns, other than the seed, in which cells differ."""
-        names = [name for name in self[0] if name not in (*RESULT_COLUMNS, "seed")]
-        return [name for name in names if len({row[name] for row in self}) > 1]
-
-    def groups(self, factors: Sequence[str]) -> dict[tuple[Any, ...], list[Row]]:
-        grouped = defaultdict(list)
-        for row in self:
-            grouped[tuple(row[name] for name in factors)].append(row)
-        return grouped
-
-    def heading(self) -> str:
-        """What all the cells have in common."""
-        names = [name for name in ("corpus", "model", "prior") if name not in self.factors()]
-        shared = [f"{name} {self[0][name]}" for name in names if self[0][name]]
-        return ", ".join([f"A grid of {len(self)} cell{'s' * (len(self) > 1)}", *shared])
-
-    def label(self, measure: str) -> str:
-        metrics = sorted({score_label(row["metric"]) for row in self if row["metric"]})
-        words = measure.replace("score", " or ".join(metrics) or "score")
-        words = words.replace("log_likelihood_per", "log-likelihood an").replace("_", " ")
-        return "CPU s" if measure == "cpu_seconds" else words
-
-    def table(self) -> Table:
-        factors = self.factors() or ["corpus"]
-        measures = MEASURES + UNSEEN_COLUMNS * any(row["seen_items"] for row in self)
-        rows = [[*factors, "cells", *map(self.label, measures), "with warnings"]]
-        for levels, cells in self.groups(factors).items():
-            done = [cell for cell in cells if cell["status"] == "ok"]
-            count = str(len(done)) if done == cells else f"{len(done)} of {len(cells)}"
-            rows.append([*map(level_label, levels), count])
-            for measure, digits in zip(measures, (3, 3, 1, 1, 1, 3, 3), strict=False):
-                mean, error = mean_and_error(cell[measure] for cell in done)
-                shown = _number(mean, f".{digits}f")
-                rows[-1].append(shown if error is None else f"{shown} ± {error:.{digits}f}")
-            rows[-1].append(str(sum(bool(cell["warnings"]) for cell in done)))
-        return rows
-
-    def __str__(self) -> str:
-        return f"{self.heading()}:\n\n{aligned(self.table())}"
-
-    def _repr_html_(self) -> str:
-        return tags.fragment(tags.tag("p", self.heading()), tags.table(self.table()))
-
-
-def level_label(level: Any) -> str:
-    return "default" if level is None else str(level)
-
-
-def mean_and_error(values: Iterable[float | None]) -> tuple[float | None, float | None]:
-    """The mean of the values that are there, and its standard error if there is one."""
-    present = [value for value in values if value is not None]
-    if not present:
-        return None, None
-    mean = sum(present) / len(present)
-    if len(present) < 2 or not math.isfinite(mean):
-        return mean, None
-    return mean, statistics.stdev(present) / math.sqrt(len(present))
-
-
-def _number(value: float | None, format: str) -> str:
+def as_number(value: float | None, format: str) -> str:
     return "" if value is None or math.isnan(value) else f"{value:{format}}"
 
 
-def _with_error(estimate: dict[str, Any], digits: int, key: str = "difference") -> str:
+def with_error(estimate: dict[str, Any], digits: int, key: str = "difference") -> str:
     value, error = estimate[key], estimate["standard_error"]
     if value is None or not math.isfinite(value):  # JSON turns the one into the other
         return "unknown"

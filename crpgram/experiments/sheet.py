@@ -13,7 +13,9 @@ from crpgram.corpus.decoding import read_text
 from crpgram.corpus.notices import warn
 from crpgram.errors import InputError
 from crpgram.experiments.cells import Cell
-from crpgram.experiments.results import MEASURES, RESULT_COLUMNS, UNSEEN_COLUMNS, Grid, Row
+from crpgram.experiments.journal import Journal
+from crpgram.experiments.results import MEASURES, RESULT_COLUMNS, UNSEEN_COLUMNS, Row
+from crpgram.experiments.table import Grid
 from crpgram.output import disk
 from crpgram.output.spreadsheet import guarded, unguarded
 
@@ -24,7 +26,12 @@ def read_sheet(path: Path) -> Grid:
     """Each cell's latest result, without the user's own columns and rows."""
     columns, rows = _read(path)
     own = _own(columns)
-    return Grid({row["cell"]: _values(row, own) for row in rows if row["cell"]}.values())
+    latest = {row["cell"]: _values(row, own) for row in rows if row["cell"]}
+    return Grid(latest.values(), journal_of(path))
+
+
+def journal_of(path: Path | None) -> Journal:
+    return Journal(path and path.with_name(f"{path.stem}.items.jsonl"))
 
 
 def settle(path: Path, cells: Sequence[Cell]) -> dict[str, Row]:

@@ -54,10 +54,23 @@ def with_unseen(
     return _marked(scores, inputs, np.array([given in known for given in inputs]))
 
 
-def pooled(parts: Sequence[Evaluation]) -> Evaluation:
-    """The main scores of several evaluations, as those of one test."""
-    inputs = [given for part in parts for given in part.inputs]
-    return _marked(Evaluation.joining(parts), inputs, np.concatenate([p.is_seen for p in parts]))
+def add_baselines(scores: Evaluation, hits: dict[str, np.ndarray]) -> None:
+    for own, rows in ((scores, slice(None)), (scores.unseen, ~scores.is_seen)):
+        if own:
+            own["baselines"] = {name: float(hit[rows].mean()) for name, hit in hits.items()}
+
+
+def pooled(parts: Sequence[Evaluation], order: np.ndarray) -> Evaluation:
+    """The main scores of some folds, as those of one test with its items in this order."""
+    inputs = [(fold, given) for fold, part in enumerate(parts) for given in part.inputs]
+    scores = Evaluation.joining(parts).of_rows(order)
+    if "baselines" in parts[0]:
+        scores["baselines"] = {
+            name: sum(part.baselines[name] * part["items"] for part in parts) / len(order)
+            for name in parts[0].baselines
+        }
+    is_seen = np.concatenate([part.is_seen for part in parts])
+    return _marked(scores, [inputs[row] for row in order], is_seen[order])
 
 
 def _marked(scores: Evaluation, inputs: list[Hashable], is_seen: np.ndarray) -> Evaluation:

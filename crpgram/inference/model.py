@@ -126,6 +126,10 @@ class Model(ABC, Generic[Data, State]):
         """What the model sees of an input. A model of raw text alone never sees its spaces."""
         return "".join(words) if self.kinds == ("text",) else words
 
+    def meant(self, data: Data, output: Words) -> Hashable:
+        """A value that two outputs share if the model's accuracy counts them as the same."""
+        return output
+
     def sampling(self, data: Data) -> Sampling:
         """The default sweeps, chains and schedule for this data."""
         return Sampling()

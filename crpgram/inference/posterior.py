@@ -40,6 +40,15 @@ class Answer:
         """Outputs with their probabilities, best first."""
         return list(self._probabilities.items())
 
+    def records(self) -> list[dict[str, Any]]:
+        """The same as rows for a data frame. An answer with no outputs has one empty row."""
+        ranked = list(enumerate(self.items(), 1)) or [(0, ("", 0.0))]
+        notes = "; ".join(self.notes)
+        return [
+            {"input": self.input, "rank": rank, "output": output, "probability": p, "notes": notes}
+            for rank, (output, p) in ranked
+        ]
+
     def details(self, output: str) -> dict[str, Any]:
         """What the JSON of an output holds beside its text, where that would be ambiguous."""
         return {}

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from crpgram.errors import InputError
 from crpgram.inference.runner import Run
-from crpgram.output import disk
-from crpgram.output.spreadsheet import guarded
+from crpgram.output.spreadsheet import write_records
+
+PLACE = ("chain", "sweep", "temperature", "in_posterior")
 
 
 class Traces(dict[str, np.ndarray]):
@@ -51,12 +50,20 @@ class Traces(dict[str, np.ndarray]):
             draws[allowed] = values
         return from_dict({"posterior": draws})
 
+    def records(self) -> list[dict[str, Any]]:
+        """One row for each sweep of each chain, both counted from 1."""
+        return list(self._rows())
+
     def to_csv(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write one row for each sweep of each chain, both counted from 1."""
-        table = csv.writer(text := io.StringIO())
-        table.writerow(["chain", "sweep", "temperature", "in_posterior", *map(guarded, self)])
+        write_records(path, [*PLACE, *self._columns()], self._rows(), overwrite)
+
+    def _columns(self) -> list[str]:
+        return [name + "_" * (name in PLACE) for name in self]
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        names = [*PLACE, *self._columns()]
         shared = [self.temperature.tolist(), self.in_posterior.astype(int).tolist()]
         for chain in range(len(self["log_joint"])):
             rows = zip(*shared, *(trace[chain].tolist() for trace in self.values()), strict=True)
-            table.writerows((chain + 1, sweep, *row) for sweep, row in enumerate(rows, 1))
-        disk.write_output(path, text.getvalue(), disk.TRACES, overwrite)
+            for sweep, row in enumerate(rows, 1):
+                yield dict(zip(names, (chain + 1, sweep, *row), strict=True))

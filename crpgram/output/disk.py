@@ -15,8 +15,7 @@ PAGE = (
     '<meta http-equiv="Content-Security-Policy" '
     "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
 )
-TRACES = "chain,sweep,temperature,in_posterior,log_joint"
-"""How a report and a file of traces begin, which is how they are known again."""
+"""How a report begins, which is how it is known again."""
 
 
 def is_own(path: Path, opening: str) -> bool:
@@ -26,12 +25,15 @@ def is_own(path: Path, opening: str) -> bool:
     return False
 
 
-def require_free(name: str | os.PathLike[str], opening: str, overwrite: bool) -> Path:
-    """The path, if nothing there would be lost but crpgram's own output of this kind."""
+def require_free(name: str | os.PathLike[str], opening: str, overwrite: bool | None) -> Path:
+    """The path, if nothing there would be lost but crpgram's own output of this kind.
+
+    `overwrite` is None where the user has no such choice.
+    """
     path = Path(name).expanduser()
     if not overwrite and path.is_file() and path.stat().st_size and not is_own(path, opening):
-        cause = "this file was not written by this command; name another, or use --overwrite"
-        raise InputError(cause, os.fspath(name))
+        advice = "move it away" if overwrite is None else "name another, or use --overwrite"
+        raise InputError(f"this file was not written by this command; {advice}", os.fspath(name))
     return path
 
 

@@ -1,9 +1,15 @@
-"""Keeping text in a CSV file from being run as a formula."""
+"""Writing CSV files, whose text is never run as a formula."""
 
 from __future__ import annotations
 
+import csv
+import io
+import os
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from crpgram.output.disk import write_output
 
 # Where the separator is a semicolon or a tab, each of those starts a cell, as a line break does.
 _CELL_START = r"(?:^|(?<=[;\t\r\n]))"
@@ -18,3 +24,16 @@ def guarded(value: Any) -> Any:
 
 def unguarded(text: str) -> str:
     return _GUARD.sub("", text)
+
+
+def write_records(
+    path: str | os.PathLike[str],
+    columns: Sequence[str],
+    records: Iterable[Mapping[str, Any]],
+    overwrite: bool,
+) -> None:
+    """An earlier file of the same kind is known by its first five columns."""
+    table = csv.writer(text := io.StringIO())
+    table.writerow(map(guarded, columns))
+    table.writerows(map(guarded, record.values()) for record in records)
+    write_output(path, text.getvalue(), ",".join(columns[:5]), overwrite)

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from crpgram.corpus.kinds import Corpus, Episodes, Instructions, Node, Pair, Tagged, Treebank, Words
-from crpgram.corpus.trees import clean, format_tree
+from crpgram.corpus.kinds import Corpus, Episodes, Instructions, Pair, Words
 from crpgram.display import tags
-from crpgram.display.summaries import describe_seen, score_label
+from crpgram.display.summaries import describe_baselines, describe_seen, score_label
 from crpgram.display.tags import Html, faint, number, section, table, tag
 from crpgram.errors import InputError
 from crpgram.fit import Fit, items_to_score, read_test
 from crpgram.inference.posterior import Answer, Evaluation, input_of, sample_indices
+from crpgram.inference.records import gold_of, scored_items
 from crpgram.report import dots
 
 MOST_ERRORS, MOST_INPUTS, MOST_OUTPUTS = 12, 10_000, 3
 LEAST_SHOWN = 0.01
+TERM_TOKEN = r"([^\s()\[\],=]+|\S)"
+"""A name or a sign, so that the spacing of a term makes no difference."""
 
 
 class Trial(NamedTuple):
@@ -88,7 +91,8 @@ class Results:
             notes.append("Items without right answers have no accuracy.")
         if not self._held_out:
             notes.append("Nothing was held out; the option --test FILE scores new items.")
-        return section("Accuracy", table(rows), faint(" ".join(notes)))
+        rivals = tag("p", f"{describe_baselines(tested)}.") if "baselines" in tested else ""
+        return section("Accuracy", table(rows), rivals, faint(" ".join(notes)))
 
     def errors(self) -> Html:
         parts = []
@@ -119,21 +123,21 @@ class Results:
 
     def _on_test(self, test: Corpus[Any]) -> Trial:
         scores = self._fit.evaluate(items := items_to_score(self._fit, test))
-        return Trial("test" if scores.seen_items else "held-out", _items(items), scores)
+        return Trial("test" if scores.seen_items else "held-out", scored_items(items), scores)
 
     def _on_training(self) -> list[Trial]:
         corpus, posterior = self._fit.corpus, self._fit.posterior
         if not isinstance(corpus, Episodes):
             seed = self._fit.summary()["seed"]
             corpus = corpus.select(sample_indices(len(corpus), posterior.checked_items, seed))
-        items = _items(corpus)
+        items = scored_items(corpus)
         return [Trial("training", items, posterior.evaluate(corpus))] if items else []
 
     def _table(self, items: Sequence[Any], has_gold: bool, most: int) -> Html:
         """One row for each input, with what the file says beside the answers."""
         given: dict[Words, dict[str, None]] = {}
         for item in items:
-            given.setdefault(input_of(item), {})[_gold(item)] = None
+            given.setdefault(input_of(item), {})[gold_of(item)] = None
         try:
             self._ask([words for words in given if words not in self._answers])
         except InputError as error:
@@ -166,32 +170,16 @@ class Results:
         """As dots, or as text with a mark on the parts that the other output lacks."""
         if self._colours or other is None or not output:
             return dots.draw(output, self._colours)
-        own, theirs = output.split(), other.split()
-        if isinstance(self._fit.corpus, Instructions) and "".join(own) == "".join(theirs):
-            return tags.join([output])  # one term, spaced in two ways
-        blocks = SequenceMatcher(None, own, theirs).get_matching_blocks()
+        is_pair = isinstance(self._fit.corpus, Instructions)
+        pieces = re.split(TERM_TOKEN if is_pair else r"(\S+)", output)  # gaps and tokens by turns
+        own, theirs = pieces[1::2], re.findall(TERM_TOKEN if is_pair else r"\S+", other)
+        blocks = SequenceMatcher(None, own, theirs, autojunk=False).get_matching_blocks()
         shared = {start + step for start, _, size in blocks for step in range(size)}
-        if not shared:  # as with classes that the model named itself
+        if not (shared or is_pair):  # as with classes that the model named itself
             return tags.join([output])
-        marked = (x if at in shared else tag("mark", x) for at, x in enumerate(own))
-        return tags.join(part for word in marked for part in (word, " "))
-
-
-def _items(corpus: Corpus[Any]) -> list[Any]:
-    """Those that an evaluation scores, in its order."""
-    if isinstance(corpus, Episodes):
-        return [pair for episode in corpus for pair in episode]
-    if isinstance(corpus, Treebank):
-        return [next(iter(clean(Treebank((tree,)))[0]), tree) for tree in corpus]
-    return list(corpus)
-
-
-def _gold(item: Any) -> str:
-    if isinstance(item, Node):
-        return format_tree(item)
-    if isinstance(item, Tagged):
-        return " ".join(map("/".join, zip(*item, strict=True)))
-    return " ".join(item.output if isinstance(item, Pair) else item)
+        return tags.join(
+            tag("mark", x) if at % 2 and at // 2 not in shared else x for at, x in enumerate(pieces)
+        )
 
 
 def _palette(corpus: Corpus[Any]) -> dict[str, str]:

@@ -9,10 +9,11 @@ from crpgram.display import tags
 from crpgram.display.overview import grammar
 from crpgram.display.tags import faint, section, table
 from crpgram.errors import InputError
-from crpgram.experiments.results import Comparison, Grid
+from crpgram.experiments.results import Comparison
+from crpgram.experiments.table import Grid
 from crpgram.fit import Fit
 from crpgram.output import disk
-from crpgram.report import plots, runs
+from crpgram.report import curves, plots, runs
 from crpgram.report.accuracy import Results
 
 if TYPE_CHECKING:
@@ -30,14 +31,15 @@ def figures(result: Result) -> dict[str, Figure]:
     """The report's plots as matplotlib figures, by name.
 
     A fit has "traces", and "scores" if it traces any against gold. A comparison has
-    "differences". A grid has "score", "log_likelihood_per_item", "grammar_size" and "cpu_seconds".
+    "differences". A grid has "score", "log_likelihood_per_item", "grammar_size" and "cpu_seconds";
+    "differences" if it has several priors; and "traces" if it kept them.
     """
     if isinstance(result, Fit):
         return plots.plots_of_run(result.traces(), len(result.corpus))
     if isinstance(result, Comparison):
         return {"differences": plots.plot_differences(result)}
     if isinstance(result, Grid):
-        return plots.plots_of_grid(result)
+        return curves.plots_of_grid(result)
     raise InputError(f"expected a fit, a comparison or a grid, not {type(result).__name__}")
 
 
@@ -98,7 +100,7 @@ def _of_grid(grid: Grid, images: tags.Html) -> str:
     return tags.document(
         grid.heading(),
         tags.warnings([counts] if troubled else []),
-        section("Means over seeds, with standard errors", table(grid.table())),
+        grid.in_sections(),
         section("Plots", images),
         section(
             "Problems", table([[*names, "problem"], *problems[:MOST_PROBLEMS]]) if problems else ""

@@ -19,7 +19,7 @@ import numpy as np
 from crpgram.display.summaries import score_label
 from crpgram.display.tags import Html, tag
 from crpgram.experiments.paired import TIE
-from crpgram.experiments.results import MEASURES, Comparison, Grid, level_label, mean_and_error
+from crpgram.experiments.results import Comparison
 from crpgram.inference.traces import Traces
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
-MARKERS = "osD^v"
 WIDTH = 9.0
 MOST_POINTS = 1500
 MOST_STATISTICS = 8
@@ -47,11 +46,11 @@ def plot_scores(traces: Traces, names: list[str]) -> Figure:
     """How well each chain's present analysis of the training items matches the gold one."""
     sweeps = np.arange(len(traces.temperature))
     sweeps = sweeps[:: len(sweeps) // MOST_POINTS + 1]
-    figure, (axes,) = _canvas(1, len(names), 2.8, sharey=True)
+    figure, (axes,) = new_figure(1, len(names), 2.8, sharey=True)
     for axis, name in zip(axes, names, strict=True):
         _plot_chains(axis, traces[name], sweeps)
         axis.set(xlabel="sweep", ylabel=f"{score_label(name)} against gold", ylim=(0, 1.02))
-    _legend(figure, axes[0], 8)
+    add_legend(figure, axes[0], 8)
     return figure
 
 
@@ -64,7 +63,7 @@ def plot_traces(traces: Traces, names: list[str], items: int) -> Figure:
     views = {"all sweeps": sweeps}
     if traces.in_posterior.any():
         views["sweeps in the posterior"] = sweeps[traces.in_posterior]
-    figure, axes = _canvas(len(names) + 1, len(views), 1.5 * len(names) + 1.9, sharex="col")
+    figure, axes = new_figure(len(names) + 1, len(views), 1.5 * len(names) + 1.9, sharex="col")
     for column, (title, shown) in zip(axes.T, views.items(), strict=True):
         shown = shown[:: len(shown) // MOST_POINTS + 1]
         column[0].plot(shown + 1, traces.temperature[shown], color=COLOURS[-1], linewidth=1.2)
@@ -78,10 +77,10 @@ def plot_traces(traces: Traces, names: list[str], items: int) -> Figure:
         for axis, (start, stop) in product(axes[:, 0], edges):
             axis.axvspan(start, stop, color=COLOURS[4], alpha=0.15, linewidth=0, label=label)
     for axis, name in zip(axes[:, 0], ["temperature", *names], strict=True):
-        axis.set_ylabel(_literal(name.replace("_", " ").replace(".", "\n")), fontsize=9)
+        axis.set_ylabel(literal(name.replace("_", " ").replace(".", "\n")), fontsize=9)
     if len(sweeps) and traces.temperature.max() > 20 * traces.temperature.min():
         axes[0, 0].set_yscale("log")
-    _legend(figure, axes[1, 0], 8)
+    add_legend(figure, axes[1, 0], 8)
     return figure
 
 
@@ -91,15 +90,15 @@ def plot_differences(comparison: Comparison) -> Figure:
     labels = {"log_likelihood_per_item": "log-likelihood an item", score: score_label(score)}
     if "log_bayes_factor" in gaps[0]:
         labels["log_bayes_factor"] = "log evidence"
-    figure, axes = _canvas(1, len(labels), 1.2 + 0.4 * len(gaps), sharey=True)
+    figure, axes = new_figure(1, len(labels), 1.2 + 0.4 * len(gaps), sharey=True)
     for axis, (key, label) in zip(axes[0], labels.items(), strict=True):
         axis.axvline(0, color=COLOURS[-1], linewidth=0.8)
         for place, gap in enumerate(gaps):
-            value, error = _finite(gap[key]["difference"]), _finite(gap[key]["standard_error"])
+            value, error = finite(gap[key]["difference"]), finite(gap[key]["standard_error"])
             interval = gap[key].get("interval")
-            reach = _finite(interval[1]) - value if interval else 2 * error
+            reach = finite(interval[1]) - value if interval else 2 * error
             axis.errorbar(value, place, xerr=reach, fmt="o", color=COLOURS[0], capsize=3)
-            seeds = [*map(_finite, gap[key].get("by_seed", ()))]
+            seeds = [*map(finite, gap[key].get("by_seed", ()))]
             axis.plot(seeds, [place + 0.2] * len(seeds), "|", color=COLOURS[-1], alpha=0.6)
         axis.set_xlabel(f"{label}, with 95% interval")
         axis.locator_params("x", nbins=5)
@@ -107,32 +106,6 @@ def plot_differences(comparison: Comparison) -> Figure:
     axes[0, 0].set_yticks(range(len(gaps)), [" - ".join(gap["priors"]) for gap in gaps])
     axes[0, 0].set_ylim(len(gaps) - 0.5, -0.5)
     return figure
-
-
-def plot_grid(grid: Grid, measure: str) -> Figure:
-    """A measure's mean over seeds, with its standard error.
-
-    Along a factor that is a number, such as the size or a concentration, it makes curves.
-    """
-    factors = grid.factors() or ["corpus"]
-    numeric = [name for name in factors if all(_is_number(row[name]) for row in grid)]
-    if numeric:
-        return _curves(grid, measure, numeric[-1], [f for f in factors if f != numeric[-1]])
-    groups = grid.groups(factors)
-    figure, ((axis,),) = _canvas(1, 1, 1.0 + 0.28 * min(len(groups), 150))
-    for place, rows in enumerate(groups.values()):
-        values = [row[measure] for row in rows]
-        mean, error = map(_finite, mean_and_error(values))
-        axis.plot([*map(_finite, values)], [place] * len(rows), "|", color=COLOURS[-1], alpha=0.5)
-        axis.errorbar(mean, place, xerr=error, fmt="o", color=COLOURS[0])
-    axis.set_yticks(range(len(groups)), [_name(factors, levels) for levels in groups])
-    axis.set(ylim=(len(groups) - 0.5, -0.5), xlabel=grid.label(measure))
-    return figure
-
-
-def plots_of_grid(grid: Grid) -> dict[str, Figure]:
-    measured = [name for name in MEASURES if any(row[name] is not None for row in grid)]
-    return {measure: plot_grid(grid, measure) for measure in measured}
 
 
 @contextmanager
@@ -169,35 +142,11 @@ def _plot_chains(axis: Any, trace: np.ndarray, sweeps: np.ndarray) -> None:
         axis.plot(sweeps + 1, values[sweeps], label=f"chain {chain + 1}", **style)
 
 
-def _curves(grid: Grid, measure: str, along: str, others: list[str]) -> Figure:
-    figure, ((axis,),) = _canvas(1, 1, 3.4)
-    for number, (levels, rows) in enumerate(grid.groups(others).items()):
-        points = sorted(Grid(rows).groups([along]).items())
-        found = [mean_and_error(row[measure] for row in cells) for _, cells in points]
-        means, errors = ([*map(_finite, column)] for column in zip(*found, strict=True))
-        marker = MARKERS[number // len(COLOURS) % len(MARKERS)]
-        style = {"color": COLOURS[number % len(COLOURS)], "marker": marker, "capsize": 3}
-        axis.errorbar(
-            [x for (x,), _ in points], means, errors, label=_name(others, levels), **style
-        )
-    places = sorted({row[along] for row in grid})
-    if places[0] > 0 and places[-1] > 10 * places[0]:
-        axis.set_xscale("log")
-    if len(places) <= 12:
-        axis.set_xticks(places, [f"{place:g}" for place in places])
-        axis.minorticks_off()
-    axis.set_xlabel("training items" if along == "size" else _literal(along))
-    axis.set_ylabel(grid.label(measure))
-    if others:
-        _legend(figure, axis, 3)
-    return figure
-
-
-def _canvas(rows: int, columns: int, height: float, **sharing: Any) -> tuple[Figure, Any]:
+def new_figure(rows: int, columns: int, height: float, **sharing: Any) -> tuple[Figure, Any]:
     _matplotlib()
-    from matplotlib.figure import Figure
+    from crpgram.report.canvas import Canvas
 
-    figure = Figure((WIDTH, height), layout="constrained")
+    figure = Canvas((WIDTH, height), layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False, **sharing)
     for axis in axes.flat:
         axis.spines[["top", "right"]].set_visible(False)
@@ -206,7 +155,7 @@ def _canvas(rows: int, columns: int, height: float, **sharing: Any) -> tuple[Fig
     return figure, axes
 
 
-def _legend(figure: Figure, axis: Any, columns: int) -> None:
+def add_legend(figure: Figure, axis: Any, columns: int) -> None:
     handles, labels = axis.get_legend_handles_labels()
     if handles:
         style: dict[str, Any] = {"loc": "outside lower center", "frameon": False, "fontsize": 9}
@@ -214,23 +163,10 @@ def _legend(figure: Figure, axis: Any, columns: int) -> None:
         figure.legend(list(named.values()), list(named), ncols=columns, **style)
 
 
-def _name(factors: list[str], levels: tuple[Any, ...]) -> str:
-    """A group's label. A bare number would not say what it is the value of."""
-    parts = (
-        f"{name} {level}" if isinstance(level, int | float) else level_label(level)
-        for name, level in zip(factors, levels, strict=True)
-    )
-    return " " + _literal(", ".join(parts))  # a legend hides labels that start with _
-
-
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Text that matplotlib will not take for mathematics."""
     return text.replace("$", r"\$")
 
 
-def _finite(value: float | None) -> float:
+def finite(value: float | None) -> float:
     return value if value is not None and math.isfinite(value) else math.nan
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and math.isfinite(value)

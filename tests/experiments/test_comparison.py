@@ -9,6 +9,7 @@ import pytest
 import crpgram
 from crpgram.cli import main
 from crpgram.corpus.kinds import Episodes, Instructions, Pair
+from crpgram.experiments.cells import try_split
 from crpgram.experiments.effort import affordable_seeds
 from crpgram.experiments.holdout import gather_warnings, make_splits, subsample
 from crpgram.experiments.paired import bayes_factor, paired_difference, verdict
@@ -48,7 +49,7 @@ def test_folds_score_every_item_once_and_unseen(folder):
     result = crpgram.compare(NUMBERED, folder / "lexicon.py", folds=3, seeds=1)
     assert result["priors"]["crp"]["items"] == 23
     assert result["priors"]["crp"]["log_likelihood"] == pytest.approx(23 * math.log(0.25))
-    assert result.verdict == "no difference between crp and fixed beyond 0.1 nat an item"
+    assert result.verdicts() == ["no difference between crp and fixed beyond 0.1 nat an item"]
     assert "3 folds" in str(result)
 
 
@@ -64,7 +65,7 @@ def test_the_default_test_is_the_queries_or_else_five_folds():
     assert sorted(pair for split in splits for pair in split.test) == sorted(NUMBERED)
     assert all(sorted([*split.train, *split.test]) == sorted(NUMBERED) for split in splits)
     episode = Instructions(NUMBERED.items[:20], queries=NUMBERED.items[20:])
-    ((train, test),) = make_splits(MODEL, episode, None, None, 0)
+    ((train, test, _),) = make_splits(MODEL, episode, None, None, 0)
     assert (train.items, test.items) == (episode.items, episode.queries)
 
 
@@ -109,7 +110,7 @@ def test_seen_items_are_counted_and_the_others_scored_wherever_scores_are_shown(
     fit = crpgram.load(folder / "run", model)
     found = fit.evaluate(study)
     assert (found.accuracy, found.seen_items, found.warnings) == (0.5, 1, [])
-    assert found.unseen == {"items": 1, "log_likelihood": math.log(0.25), "accuracy": 0}
+    assert found.unseen.items() >= {"items": 1, "log_likelihood": math.log(0.25)}.items()
     assert fit.evaluate([("dax", "R")]).unseen is None
     assert fit.evaluate(study, in_sequence=True).unseen.accuracy == 0
     crpgram.write_report(fit, folder / "page.html")
@@ -119,6 +120,49 @@ def test_seen_items_are_counted_and_the_others_scored_wherever_scores_are_shown(
     grid = crpgram.sweep({"corpora": [str(study)], "models": [model]}, jobs=1)
     assert (grid[0]["seen_items"], grid[0]["unseen_score"]) == (1, 0)
     assert "unseen accuracy" in str(grid) and "lexicon.py" in str(grid)
+
+
+def test_an_interrupted_comparison_carries_on_and_logs_its_progress(folder, monkeypatch, capsys):
+    def stopping(*given):
+        tried.append(given)
+        if len(tried) == 4:
+            raise KeyboardInterrupt
+        return try_split(*given)
+
+    arguments, tried = (NUMBERED, folder / "lexicon.py"), []
+    unbroken = crpgram.compare(*arguments, seeds=1, folds=3)
+    monkeypatch.setattr("crpgram.experiments.comparison.try_split", stopping)
+    monkeypatch.setattr("crpgram.experiments.comparison.writable_home", lambda: folder)
+    monkeypatch.setattr("crpgram.experiments.journal.QUIET", -1)
+    with pytest.raises(KeyboardInterrupt):
+        crpgram.compare(*arguments, seeds=1, folds=3)
+    assert "3 of 6 cells done; about" in capsys.readouterr().err
+    assert crpgram.compare(*arguments, seeds=1, folds=3) == unbroken
+    assert len(tried) == 7 and not list(folder.glob("*.jsonl"))
+
+
+def test_baselines_stand_beside_the_model_and_its_loss_is_told(folder):
+    study = [("go to the hall", "R"), ("go to bed", "G"), ("sleep", "G")]
+    test = [("run to the hall", "R"), ("walk to bed", "G"), ("go to the bed", "Y")]
+    result = crpgram.compare(study, folder / "lexicon.py", test=test[:2], seeds=1)
+    assert result["priors"]["crp"]["baselines"] == {"nearest": 1, "commonest": 0.5}
+    assert "crp loses to the nearest" in result.verdict
+    scores = crpgram.train(study, folder / "lexicon.py").evaluate([*test, study[2]])
+    assert scores.baselines["nearest"] == 3 / 4 and scores.unseen.baselines["nearest"] == 2 / 3
+
+
+def test_items_and_answers_come_as_rows_that_stay_text(folder, capsys):
+    run, model, rows = str(folder / "run"), str(folder / "lexicon.py"), folder / "rows.csv"
+    fit = crpgram.train([("=1", "R")], model, out=run)
+    known, new = fit.records([("=1", "R"), ("zup", "Y")])
+    assert list(known.values())[:6] == ["=1", "R", "R", 0.625, True, True]
+    assert (new["seen"], new["is_right"], new["log_likelihood"]) == (False, False, math.log(0.25))
+    asking = ["predict", run, "=1", "--model", model, "--csv", str(rows)]
+    assert main(asking) == main(asking) == 0
+    assert rows.read_text().splitlines()[1] == "'=1,1,R,0.625,"
+    scoring = ["evaluate", run, str(folder / "test.txt"), "--model", model, "--csv", str(rows)]
+    assert (main(scoring), main([*scoring, "--overwrite"])) == (2, 0)
+    assert len(rows.read_text().splitlines()) == 13
 
 
 def test_an_evaluation_carries_the_warnings_of_its_run(folder):
@@ -151,7 +195,7 @@ def test_the_verdict_leads_with_the_stronger_rival(fixed, lead):
 
 def test_several_episodes_are_scored_on_their_queries():
     episodes = Episodes((Instructions(NUMBERED.items[:20], queries=NUMBERED.items[20:]),) * 2)
-    ((train, test),) = make_splits(parts_of(crpgram.start(episodes))[0], episodes, None, None, 0)
+    ((train, test, _),) = make_splits(parts_of(crpgram.start(episodes))[0], episodes, None, None, 0)
     assert train == episodes
     assert [len(episode) for episode in test] == [3, 3]
     with pytest.raises(crpgram.InputError, match="cannot make folds"):

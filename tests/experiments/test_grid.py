@@ -2,14 +2,18 @@ import csv
 import json
 import math
 import warnings
+from pathlib import Path
 
 import pytest
 
 import crpgram
 from crpgram.cli import main
 from crpgram.experiments import workers
+from crpgram.experiments.cells import Recipe, try_split
+from crpgram.experiments.holdout import make_splits, pool
 from crpgram.experiments.plan import plan_cells
 from crpgram.experiments.sheet import read_sheet
+from crpgram.fit import made_from, parts_of
 
 HEAD = 'corpora = [{ train = "train.txt", test = "test.txt" }]\nmodels = ["lexicon.py"]\n'
 
@@ -36,12 +40,50 @@ def test_a_row_for_each_combination(folder):
         alpha = row["concentration"]
         expected = (10 + alpha / 4) / (10 + alpha) if row["prior"] == "crp" else 0.25
         assert row["log_likelihood_per_item"] == pytest.approx(math.log(expected))
-    assert str(rows).splitlines()[2].split()[:3] == ["prior", "concentration", "cells"]
+    assert str(rows).splitlines()[3].split()[:3] == ["prior", "concentration", "cells"]
 
 
 def test_a_learning_curve_rises(folder):
     small, large = run(folder, HEAD + "sizes = [3, 30]")
     assert small["log_likelihood"] < large["log_likelihood"]
+
+
+def test_a_grid_s_paired_differences_are_those_of_compare_and_outlast_it(folder, ran):
+    (folder / "test.txt").write_text("IN: dax OUT: R\nIN: lug OUT: B\nIN: zup OUT: Y\n")
+    grid = run(folder, HEAD + 'priors = ["crp", "fixed"]\nsizes = [3, 30]\nseeds = [0, 1]')
+    small, whole = grid.differences()
+    paths = folder / "train.txt", folder / "lexicon.py"
+    (gap,) = crpgram.compare(*paths, test=folder / "test.txt", seeds=2)["differences"]
+    found = [whole[f"log_likelihood_per_item_{end}"] for end in ("low", "high")]
+    assert found == pytest.approx(gap["log_likelihood_per_item"]["interval"])
+    assert (small["size"], whole["priors"]) == (3, "crp - fixed")
+    assert read_sheet(folder / "grid.csv").differences() == [small, whole]
+    assert "Paired differences" in str(grid) and "model lexicon.py" in str(grid)
+
+
+def test_each_seed_s_folds_are_paired_item_by_item():
+    pairs = [(f"w{n}", "RGBY"[n % 3]) for n in range(9)]
+    fit = crpgram.start(pairs, Path(__file__).with_name("lexicon.py"))
+    name, settings, source = made_from(fit)
+    for seed in (0, 1):
+        splits = make_splits(parts_of(fit)[0], fit.corpus, None, 3, seed)
+        parts = [try_split(Recipe(name, settings, None, seed), source, own, 1) for own in splits]
+        assert pool(parts, splits).scores.by_item.right.tolist() == [0, 0, 1] * 3
+
+
+def test_from_python_a_grid_takes_ranges_and_functions_and_keeps_traces(folder, ran):
+    def sweep(rate):
+        schedules = ["none", lambda sweep: max(1, 3 - rate * sweep)]
+        keys = {"corpora": [str(folder / "train.txt")], "models": [str(folder / "lexicon.py")]}
+        keys |= {"schedules": schedules, "seeds": range(2), "traces": True}
+        return crpgram.sweep(keys, folder / "grid.csv", jobs=1)
+
+    with warnings.catch_warnings(action="ignore"):
+        grid, again, other = sweep(1), sweep(1), sweep(2)
+    assert len(ran) == 6 and grid.traces() == again.traces() != other.traces()
+    assert grid.traces()[-12]["schedule"] == "function 2" and grid.traces()[-12]["temperature"] == 3
+    figure = crpgram.figures(grid)["traces"]
+    assert len(figure.axes[1].lines) == 2 and figure._repr_png_().startswith(b"\x89PNG")
 
 
 def test_a_rerun_does_only_what_is_new(folder, ran):

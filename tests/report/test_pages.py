@@ -17,6 +17,7 @@ from crpgram.corpus.kinds import Instructions, Node, Pair
 from crpgram.display.trees import Outline, Step, as_html, as_text
 from crpgram.experiments.results import RESULT_COLUMNS
 from crpgram.report import dots, plots
+from crpgram.report.accuracy import Results
 
 MODEL = str(Path(__file__).parents[1] / "experiments" / "lexicon.py")
 MARKUP = '<script>x</script><b/id="x">&amp;$_^$'
@@ -110,6 +111,12 @@ def test_traces_shade_a_subset_and_plot_scores_against_gold():
         shade.axes.transData.inverted()
     ).x1 == pytest.approx(5.5)
     assert figures["scores"].axes[0].lines[0].get_ydata()[-1] == 1
+
+
+def test_a_page_marks_where_two_terms_differ_however_they_are_spaced():
+    results = Results(crpgram.train([("a", "f(x)")], MODEL), None)
+    assert results._output("f(g(a), b)", "f ( g ( c ) , b )") == "f(g(<mark>a</mark>), b)"
+    assert results._output("a", "b") == "<mark>a</mark>"
 
 
 def test_a_run_whose_code_is_not_named_still_has_a_page(tmp_path):
