@@ -13,6 +13,7 @@ from crpgram.errors import CrpgramWarning, InputError
 
 if TYPE_CHECKING:
     from crpgram.corpus.reading import read
+    from crpgram.drawing import grammars
     from crpgram.experiments.comparison import compare, evidence
     from crpgram.experiments.grid import sweep
     from crpgram.families.python.moves import redraw
@@ -32,6 +33,7 @@ __all__ = [
     "compare",
     "evidence",
     "figures",
+    "grammars",
     "load",
     "read",
     "redraw",
@@ -49,6 +51,7 @@ _HOMES = {
     "compare": "experiments.comparison",
     "evidence": "experiments.comparison",
     "figures": "report.pages",
+    "grammars": "drawing",
     "load": "training",
     "read": "corpus.reading",
     "redraw": "families.python.moves",

@@ -24,7 +24,7 @@ LAYERS = [
     {"catalog"},
     {"fit"},
     {"training"},
-    {"checks", "experiments", "compiling"},
+    {"checks", "experiments", "compiling", "drawing"},
     {"report"},
     {"cli"},
     {"__init__", "__main__"},

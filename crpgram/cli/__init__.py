@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Sequence
 
 from crpgram._version import __version__
-from crpgram.cli import asking, bench, learning, process, trees
+from crpgram.cli import asking, bench, learning, process, stimuli, trees
 from crpgram.cli.common import say
 from crpgram.errors import CrpgramWarning, InputError
 
@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"crpgram {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="name")
-    for module in (learning, asking, bench, trees):
+    for module in (learning, asking, bench, stimuli, trees):
         module.register(commands)
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words and words[0] in commands.choices:  # lets options stand between positional arguments

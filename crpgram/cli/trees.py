@@ -1,4 +1,4 @@
-"""The commands for a tree substitution grammar: `derivations`, `fragments` and `generate`."""
+"""The commands for a tree substitution grammar: `derivations`, `fragments`, and its `generate`."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from crpgram.errors import InputError
 
 if TYPE_CHECKING:
     from crpgram.families.tsg.posterior import TreePosterior
+    from crpgram.fit import Fit
 
 BETA_HELP = "give the base this constant weight, in place of alpha / (alpha + H)"
 
 
 def register(commands: common.Commands) -> None:
-    parsers = {f: common.add_command(commands, f) for f in (derivations, fragments, generate)}
+    parsers = {f: common.add_command(commands, f) for f in (derivations, fragments)}
     for parser in parsers.values():
         parser.add_argument("run", metavar="RUN", help="a run on a treebank")
         parser.add_argument("--exact", action="store_true", help="enumerate; tiny treebanks only")
@@ -26,12 +27,6 @@ def register(commands: common.Commands) -> None:
     add("--beta", type=float, metavar="P", help=BETA_HELP)
 
     parsers[fragments].add_argument("--top", type=int, metavar="N", help="list only N")
-
-    add = parsers[generate].add_argument
-    add("--count", type=int, default=10, metavar="N")
-    add("--seed", type=int, default=0, metavar="N")
-    add("--beta", type=float, metavar="P", help=BETA_HELP)
-    add("--trees", action="store_true", help="print whole trees")
 
 
 def derivations(options: Namespace) -> None:
@@ -60,11 +55,11 @@ def fragments(options: Namespace) -> None:
         print(*(f"{count:.6g}\t{text}" for text, count in counts.items()), sep="\n")
 
 
-def generate(options: Namespace) -> None:
+def print_drawn(fit: Fit, count: int, options: Namespace) -> None:
     """Draw sentences from a tree grammar."""
     from crpgram.corpus.trees import format_tree, leaves
 
-    trees = _posterior(options).generate(options.count, options.seed, options.beta)
+    trees = _posterior(options, fit).generate(count, options.seed, options.beta)
     drawn = [{"sentence": " ".join(leaves(tree)), "tree": format_tree(tree)} for tree in trees]
     if options.json:
         common.print_json(drawn)
@@ -72,10 +67,10 @@ def generate(options: Namespace) -> None:
         print(*(entry["tree" if options.trees else "sentence"] for entry in drawn), sep="\n")
 
 
-def _posterior(options: Namespace) -> TreePosterior:
+def _posterior(options: Namespace, fit: Fit | None = None) -> TreePosterior:
     from crpgram.families.tsg.posterior import TreePosterior
 
-    posterior = common.open_run(options).posterior
+    posterior = (fit or common.open_run(options)).posterior
     if not isinstance(posterior, TreePosterior):
         raise InputError("this command needs a run of a tree substitution grammar", options.run)
     return posterior

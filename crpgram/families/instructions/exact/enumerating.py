@@ -41,6 +41,8 @@ class ExactPosterior(InstructionPosterior):
         is_large = corpus.episodes > 1 or self._scene.templates() > MOST_TEMPLATES
         if is_large or len(problem.inherited):
             raise InputError(TOO_LARGE)
+        if problem.clamped["seed"].any():
+            raise InputError("exact inference cannot use a clamped rule that has a seed")
         values = [noise, *(value for cache in problem.caches for value in vars(cache).values())]
         if any(isinstance(value, Hyperprior) for value in values):
             cause = "exact inference needs numbers, not hyperpriors, for the noise and the caches"

@@ -18,12 +18,13 @@ JOIN = ""
 ANY_WORD, ANY_SYMBOLS = "_", "[own]"
 """Stand for the word and its own symbols in a shape that words share."""
 EMPTY, DEPENDENT = "(nothing)", "(depends on the arguments)"
+MOST_SEEDS = 2**31 - 1
 VIEW_NAMES = ("", "rev", "first", "last", "butfirst", "butlast", "middle")
 RUNS = (NONE, rules.ONE_WORD, rules.TWO_WORDS, rules.THREE_WORDS)
 
 VARIABLE = re.compile(r"u[123]|x[123]\??")
 MENTION = re.compile(r"(?:(\w+)\()?\[([ux]\d)\](?(1)\))")
-REMARK = re.compile(r"(.*?)\s*\((rank|class|head|groups) ([^()]*)\)\s*")
+REMARK = re.compile(r"(.*?)\s*\((rank|class|head|groups|seed) ([^()]*)\)\s*")
 CHOICE = re.compile(r"\{(.*?(?: \| class \d+:.*?)+)\}")
 
 Items = tuple[str | int, ...]
@@ -100,10 +101,17 @@ class WrittenRule(NamedTuple):
     rule: Rule
     rank: int | None
     """Counted from 0, though people count from 1."""
+    seed: int = 0
+    """Not 0: it stands for all the templates of a rule that depends on its arguments."""
+
+    def write(self) -> str:
+        remarks = [f"(seed {self.seed})"] * bool(self.seed)
+        remarks += [] if self.rank is None else [f"(rank {self.rank + 1})"]
+        return " ".join([self.rule.write(self.word), *remarks])
 
 
 def read_rule(text: str, is_numeric: bool = False) -> WrittenRule:
-    """Read what `Rule.write` writes, with an optional `(rank N)` among the remarks at its end."""
+    """Read what `WrittenRule.write` writes. The remarks at its end may come in any order."""
     try:
         return _read_rule(text, is_numeric)
     except InputError as error:
@@ -120,7 +128,13 @@ def _read_rule(text: str, is_numeric: bool) -> WrittenRule:
     arrow = tokens.index("->", 1)
     word, rule, names = _read_pattern(tokens[:arrow])
     right_side = " ".join(tokens[arrow + 1 :])
-    rule = (_read_sum if is_numeric else _read_template)(rule, names, right_side, word)
+    seed = _count(remarks.get("seed"), "seed")
+    if seed is None:
+        rule = (_read_sum if is_numeric else _read_template)(rule, names, right_side, word)
+    elif right_side == DEPENDENT and names and 0 <= seed < MOST_SEEDS and not is_numeric:
+        rule = rule._replace(template=None)
+    else:
+        raise InputError(f"can have a seed, from 1 to {MOST_SEEDS}, only after {DEPENDENT}")
     heads = dict.fromkeys(names[-1:], rules.LAST_ARGUMENT) | {"word": rules.THE_WORD}
     heads |= dict.fromkeys(names[:1], rules.FIRST_ARGUMENT)
     if remarks.get("head", "word") not in heads:
@@ -129,7 +143,8 @@ def _read_rule(text: str, is_numeric: bool) -> WrittenRule:
         raise InputError("must say (groups left) or (groups right)")
     rank, word_class = (_count(remarks.get(name), name) for name in ("rank", "class"))
     rule = rule._replace(word_class=word_class, head=heads.get(remarks.get("head", "")))
-    return WrittenRule(word, rule._replace(groups_right=remarks.get("groups") == "right"), rank)
+    rule = rule._replace(groups_right=remarks.get("groups") == "right")
+    return WrittenRule(word, rule, rank, 0 if seed is None else seed + 1)
 
 
 def _count(text: str | None, name: str) -> int | None:

@@ -57,8 +57,8 @@ class SampledPosterior(InstructionPosterior):
         self._batches = np.unique(np.concatenate(batches), return_inverse=True)[1]
         self._owners = np.repeat(np.arange(len(samples)), np.diff(starts))
         order = np.lexsort((counts["customers"], self._owners))  # a word's largest table comes last
-        self._samples = Samples(rules.take(order), counts.take(order), summary, starts)
-        self._seed, self.voters, self._word = seed, len(chains), self._samples.counts["word"]
+        self.samples = Samples(rules.take(order), counts.take(order), summary, starts)
+        self._seed, self.voters, self._word = seed, len(chains), self.samples.counts["word"]
         # For each word, and last for the shared dishes, the most rows in any one sample.
         self._most_rows = np.zeros(kinds := len(problem.words) + 1, np.int64)
         places, sizes = np.unique(self._owners * kinds + self._word % kinds, return_counts=True)
@@ -98,7 +98,7 @@ class SampledPosterior(InstructionPosterior):
 
     def senses(self) -> Iterator[Sense]:
         is_table = self._word != NO_WORD
-        rules, counts = self._samples.rules[is_table], self._samples.counts[is_table]
+        rules, counts = self.samples.rules[is_table], self.samples.counts[is_table]
         words = list(self.problem.corpus.words)
         places = self._owners[is_table] * len(words) + counts["word"]
         shares = counts["customers"] / np.bincount(places, counts["customers"])[places]
@@ -127,19 +127,19 @@ class SampledPosterior(InstructionPosterior):
 
     def size(self) -> float:
         is_table = self._word != NO_WORD
-        rules = self._samples.rules[is_table]
+        rules = self.samples.rules[is_table]
         rules["rank"] = rules["word_class"] = rules["head"] = 0
-        return len(np.unique(_keys(self._owners[is_table], rules))) / len(self._samples.summary)
+        return len(np.unique(_keys(self._owners[is_table], rules))) / len(self.samples.summary)
 
     def _draw(
         self, sentence: Words, episode: int, responses: Responses, merged: int, limit: int = 0
     ) -> tuple[Records, np.ndarray, Grammar, Query]:
         """Run `answer` on the same random numbers for the same sentence, up to `limit` outcomes."""
         grammar, _, query = self.pose(sentence, episode, responses, merged)
-        most = limit or 2 * len(self._samples.summary) + query.draws + 1
+        most = limit or 2 * len(self.samples.summary) + query.draws + 1
         seed = [self._seed, zlib.crc32(" ".join(sentence).encode())]
         rows, outputs = np.empty(most, OUTCOME), np.empty(64 * most, np.int16)
-        given = grammar, self._samples, query, rows
+        given = grammar, self.samples, query, rows
         while (count := answer(*given, outputs, np.random.default_rng(seed))) == NO_ROOM:
             outputs = grown(outputs, 4 * len(outputs))
         return rows[:count], outputs[: rows["stop"][count - 1]], grammar, query
@@ -176,7 +176,7 @@ class SampledPosterior(InstructionPosterior):
             usual=np.zeros(2 * len(tokens)),
             work=new_workspace(len(tokens)),
         )
-        return self._grammars[shape]._replace(words=words), self._samples, query
+        return self._grammars[shape]._replace(words=words), self.samples, query
 
 
 def _keys(numbers: np.ndarray, rules: Records) -> np.ndarray:

@@ -40,7 +40,7 @@ _base_prob = kernel(base_prob)
 def read_clamped(texts: Sequence[str], ranks: int, is_numeric: bool) -> list[WrittenRule]:
     rules = [read_rule(text, is_numeric) for text in texts]
     counts = Counter(written.word for written in rules)
-    for text, (word, rule, rank) in zip(texts, rules, strict=True):
+    for text, (word, rule, rank, _) in zip(texts, rules, strict=True):
         if rank is not None and not 0 <= rank < ranks:
             raise InputError(f"the rule '{text}' needs a rank from 1 to {ranks}")
         if not {rule.word_class or 0, *dict(rule.cases)} <= {*range(MAX_CLASSES)}:
@@ -57,6 +57,7 @@ def clamp(clamped: Sequence[WrittenRule], corpus: Encoded) -> tuple[Records, Rec
     words["is_symbol"] = [word in symbols for _, word in corpus.words]
     rules = np.array([corpus.alphabet.to_record(written) for written in clamped], RULE)
     rules["rank"][rules["cache"] == LEXICAL] = 0
+    rules["seed"] = [written.seed for written in clamped]
     rules, every = np.tile(rules, corpus.episodes), [*clamped] * corpus.episodes
     given, is_open = words[len(words) - len(every) :], [written.rank is None for written in every]
     given["is_clamped"] = True
@@ -71,7 +72,7 @@ def read_inherited(lines: Sequence[str], is_numeric: bool) -> Counter[WrittenRul
     customers: Counter[WrittenRule] = Counter()
     for line in lines:
         match = re.fullmatch(r"\s*(\d+):(.*)", line)
-        if not match:
+        if not match or read_rule(match[2], is_numeric).seed:
             raise InputError(f"inherit needs lines like '3: x1 _ -> [x1] [x1]', not '{line}'")
         customers[read_rule(match[2], is_numeric)] += int(match[1])
     if customers.total() > MOST_CUSTOMERS:

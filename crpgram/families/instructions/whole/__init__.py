@@ -1,0 +1,1 @@
+"""Whole grammars as objects: drawn, printed, run, counted, and told apart by an input."""
