@@ -63,7 +63,9 @@ def check_state(problem: Problem, saved: dict[str, Any]) -> None:
     opened = FIRST_TABLE + np.flatnonzero(tables["word"][FIRST_TABLE:] != NO_WORD)
     live = np.flatnonzero(menu["cache"] != grammar.NO_CACHE)
     owners = tables["word"][opened]
-    _check_rules(problem, np.r_[rules[opened], menu[live]], np.r_[owners, [NO_WORD] * len(live)])
+    _check_rules(
+        problem, np.r_[rules[opened], menu[live]], np.r_[owners, np.full(len(live), NO_WORD)]
+    )
     holds(np.bincount(owners, minlength=len(words))[words["is_clamped"]] == 1, "tables")
     sizes = _table_sizes(problem, saved, observer, tables)[opened] + words["is_clamped"][owners]
     orders = _count_orders(problem, tables[opened], rules[opened], menu)

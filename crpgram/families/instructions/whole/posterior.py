@@ -23,7 +23,7 @@ from crpgram.families.instructions.whole.running import Reader
 from crpgram.families.instructions.whole.senses import Senses
 
 MOST_READINGS, MOST_GRAMMARS = 256, 16
-"""Of one sample. Past these, the senses of ambiguous words are drawn and not enumerated."""
+"""For each sample. Past these, the senses of ambiguous words are not all enumerated."""
 DIGITS = 2
 """Of the bits. Sampling does not settle any more, so inputs that agree this far are tied."""
 

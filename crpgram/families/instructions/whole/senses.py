@@ -8,7 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from crpgram.corpus.kinds import Words
-from crpgram.families.instructions.language.rules import RULE, copy_rule
+from crpgram.families.instructions.language.rules import (
+    MAX_ITEMS,
+    OWN_SYMBOLS,
+    RULE,
+    TEMPLATE,
+    copy_rule,
+    start_of,
+)
 from crpgram.families.instructions.prediction.averaging import SampledPosterior
 from crpgram.families.instructions.prior import menu
 from crpgram.families.instructions.prior.exclusivity import log_exclusivity
@@ -34,6 +41,7 @@ class Senses:
         rules, shares, self._starts, end = [], [], {}, 0
         for word, own in rows.items():
             if len(own):
+                own = own[_by_meaning(samples.rules.take(own), owners[own])]
                 rules.append(samples.rules.take(own))
                 owner, customers = owners[own], counts["customers"][own]
             else:
@@ -57,24 +65,38 @@ class Senses:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Every way to give the tokens senses: its sample, its probability there, and its rules.
 
-        Once a sample would have over `most` ways, each goes on by one drawn sense. All samples
-        draw with the same random numbers, so that chance does not set them apart.
+        Once there would be over `most` ways a sample, a token takes the sense of its word's first
+        token. A first token then draws one, by the same random numbers in every sample. Either
+        way, chance does not set apart samples that agree.
         """
-        owners, rng = np.arange(len(self.weights)), np.random.default_rng(0)
+        owners, limit = np.arange(len(self.weights)), most * len(self.weights)
         shares, readings = np.ones(len(owners)), np.zeros((len(owners), len(tokens)), np.int32)
         for position, word in enumerate(tokens):
-            starts, u = self._starts[word], rng.random(most)
+            starts = self._starts[word]
             senses = np.diff(starts)[owners]
-            is_drawn = np.bincount(owners, senses)[owners] > most
-            parents = np.repeat(np.arange(len(owners)), np.where(is_drawn, 1, senses))
-            if len(parents) > len(owners):
-                owners, shares, readings = owners[parents], shares[parents], readings[parents]
-                is_drawn = is_drawn[parents]
-            rows = starts[owners] + _places(parents)
-            rows[is_drawn] = self.pick(word, owners[is_drawn], u[_places(owners)[is_drawn]])
-            readings[:, position] = rows
-            shares *= np.where(is_drawn, 1, self._shares[rows])
+            if senses.sum() <= limit:
+                parents = np.repeat(np.arange(len(owners)), senses)
+                if len(parents) > len(owners):
+                    owners, shares, readings = owners[parents], shares[parents], readings[parents]
+                readings[:, position] = starts[owners] + _places(parents)
+                shares *= self._shares[readings[:, position]]
+            elif (first := tokens.index(word)) < position:
+                readings[:, position] = readings[:, first]
+            else:
+                places = _places(owners)
+                u = np.random.default_rng(position).random(places.max() + 1)
+                readings[:, position] = self.pick(word, owners, u[places])
         return owners, shares, readings
+
+
+def _by_meaning(rules: Records, owners: np.ndarray) -> np.ndarray:
+    """An order for each sample's senses that does not depend on their sizes."""
+    keys = []
+    for part in (TEMPLATE, OWN_SYMBOLS):
+        items = rules["items"][:, start_of(part) :][:, :MAX_ITEMS]
+        lengths = rules["lengths"][:, part, None]
+        keys += [*np.where(np.arange(MAX_ITEMS) < lengths, items, 0).T, lengths[:, 0]]
+    return np.lexsort([*keys, owners])
 
 
 def _places(groups: np.ndarray) -> np.ndarray:
