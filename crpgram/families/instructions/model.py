@@ -81,6 +81,8 @@ class InstructionModel(Model[Problem, Chain]):
         largest = self.base.largest_number
         extras = self.extras if self.extras.use == "always" else None
         clamped = given.read_clamped(self.clamp, self.base.ranks, largest > 0)
+        if any(word.seed for word in clamped) and not self.base.argument_dependence:
+            raise InputError("a rule with a seed needs base.argument_dependence above 0")
         encoded = encode(episodes, clamped, largest)
         for symbol in self.base.symbol_weights.keys() - set(encoded.symbols):
             raise unknown("symbol in base.symbol_weights", symbol, encoded.symbols)

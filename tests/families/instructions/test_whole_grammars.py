@@ -154,3 +154,9 @@ def test_new_pairs_are_new_and_mostly_what_the_fit_would_answer(miniscan):
     pairs = crpgram.grammars(miniscan).pairs(30)
     assert len({tuple(x.split()) for x, _ in pairs} - {x.input for x in miniscan.corpus}) == 30
     assert miniscan.evaluate(pairs).accuracy > 0.7
+
+
+def test_a_rule_with_a_seed_is_refused_by_a_model_without_such_rules():
+    settings = {"clamp": ["x1 fep -> (depends on the arguments) (seed 3)"]}
+    with pytest.raises(crpgram.InputError, match="needs base.argument_dependence"):
+        crpgram.start("miniscan", settings=settings)
