@@ -2,27 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.terms import checking
-from crpgram.families.terms.blocked import Task, room_needed, visit_pairs
-from crpgram.families.terms.candidates import Search
-from crpgram.families.terms.chart import Chart, new_chart
-from crpgram.families.terms.contexts import Level
-from crpgram.families.terms.encoding import Base, Encoding, read_pairs
-from crpgram.families.terms.guessing import guess_lexicon
-from crpgram.families.terms.notation import notation_of
-from crpgram.families.terms.posterior import TermPosterior
-from crpgram.families.terms.records import WORDING, Pairs
-from crpgram.families.terms.samples import take_sample
-from crpgram.inference.model import Meanings, Model, Plain
+from crpgram.corpus.kinds import Instructions, Words
+from crpgram.corpus.reading import read
+from crpgram.errors import InputError
+from crpgram.families.terms.notation.layer import (
+    Example,
+    Notation,
+    Options,
+    outputs_of,
+    read_pairs,
+    read_terms,
+)
+from crpgram.families.terms.notation.sentences import Folding
+from crpgram.families.terms.notation.survey import syntax_of
+from crpgram.families.terms.prediction.candidates import Search
+from crpgram.families.terms.prediction.loose import Loose, LooseReader
+from crpgram.families.terms.prediction.posterior import TermPosterior
+from crpgram.families.terms.prediction.reading import Reader
+from crpgram.families.terms.prediction.rehearsal import rehearse
+from crpgram.families.terms.prediction.weighing import Weighing, Weights, fit_weights
+from crpgram.families.terms.prior.contexts import Level
+from crpgram.families.terms.prior.encoding import Base, Encoding
+from crpgram.families.terms.prior.records import WORDING, Pairs
+from crpgram.families.terms.sampler import checking
+from crpgram.families.terms.sampler.blocked import Task, room_needed, visit_pairs
+from crpgram.families.terms.sampler.chart import Chart, new_chart
+from crpgram.families.terms.sampler.guessing import guess_lexicon
+from crpgram.families.terms.sampler.samples import take_sample
+from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.sampling import Sampling
-from crpgram.inference.settings import require
+from crpgram.inference.settings import Settings, merge, require
 from crpgram.kit.compiled.arrays import carry_on, recast
 from crpgram.kit.compiled.jit import Records
 from crpgram.kit.crp import seating as crp
@@ -35,6 +53,12 @@ CACHES = ("phrases", "markers")
 EFFORT = 7e7
 """The work that a default run aims at, in the units of `_work_of_sweep`."""
 FEWEST_SWEEPS, MOST_SWEEPS = 10, 80
+FORMAT_2 = {
+    "notation": {"infer": False, "fold": False},
+    "search": {"effort": 0, "rare_functions": 0, "likeness": 1},
+    "weighing": {"held_out": 0},
+}
+"""What those runs lacked."""
 
 
 @dataclass
@@ -57,6 +81,8 @@ class TermModel(Model[Encoding, State]):
 
     kinds: ClassVar = ("instructions",)
     adjustable: ClassVar = ("search",)
+    files: ClassVar = ("lexicon",)
+    migrations: ClassVar = {2: Migration(settings=lambda old: merge(old, FORMAT_2))}
     meanings: ClassVar = Meanings(
         crp="a grammar that stores whole phrases and reuses them",
         fixed="the base alone, which learns nothing from counts and goes by spelling",
@@ -65,6 +91,9 @@ class TermModel(Model[Encoding, State]):
 
     prior: Prior
     start: Literal["guess", "base"]
+    lexicon: tuple[tuple[str, ...], ...]
+    lexicon_uses: int
+    notation: Options
     heads: Cache
     frames: Cache
     orders: Cache
@@ -74,17 +103,34 @@ class TermModel(Model[Encoding, State]):
     words: Cache
     base: Base
     search: Search
+    loose: Loose
+    weighing: Weighing
 
     def __post_init__(self) -> None:
         for name in SECTIONS:
             alpha = getattr(self, name).concentration
             require(alpha != 0, f"{name}.concentration", "above 0", alpha)
+        for entry in self.lexicon:
+            require(len(entry) == 2, "an entry of the lexicon", "a phrase and a term", entry)
+        require(1 <= self.lexicon_uses <= 100, "lexicon_uses", "from 1 to 100", self.lexicon_uses)
+
+    @classmethod
+    def inline(cls, settings: Settings, encoding: str | None) -> Settings:
+        if not isinstance(name := settings["lexicon"], str | os.PathLike):
+            return settings
+        return settings | {"lexicon": _read_lexicon(name, encoding) if name else []}
 
     def usable(self, corpus: Any) -> Any:
-        return corpus.without(read_pairs(corpus, notation_of(corpus))[1])
+        syntax = syntax_of(outputs_of(corpus), self.notation.infer)
+        return corpus.without(read_pairs(corpus, syntax, Folding(self.notation.fold))[1])
+
+    def given(self, words: Words) -> Hashable:
+        return Folding(self.notation.fold).folded(words)
 
     def prepare(self, corpus: Any) -> Encoding:
-        return Encoding(corpus, self.base, self._is_cached)
+        notation = Notation(corpus, self.notation)
+        entries = notation.entries(self.lexicon) * self.lexicon_uses
+        return self._encoded(notation, notation.examples + entries)
 
     def sampling(self, data: Encoding) -> Sampling:
         """A larger corpus gets fewer sweeps, since each one teaches it more."""
@@ -118,7 +164,8 @@ class TermModel(Model[Encoding, State]):
     def posterior(
         self, data: Encoding, chains: Sequence[Sequence[Plain]], seed: int
     ) -> TermPosterior:
-        return TermPosterior(data, chains, self.search)
+        loosely = partial(LooseReader, data, self.loose, self.prior)
+        return TermPosterior(data, chains, self.search, loosely, partial(self._weights, data, seed))
 
     def dump(self, state: State) -> Plain:
         return {
@@ -177,6 +224,29 @@ class TermModel(Model[Encoding, State]):
     def _is_cached(self) -> bool:
         return self.prior in ("crp", "pitman-yor")
 
+    def _encoded(self, notation: Notation, examples: Sequence[Example]) -> Encoding:
+        return Encoding(notation, examples, self.base, self._is_cached)
+
+    def _weights(self, data: Encoding, seed: int) -> Weights | None:
+        """None if the answer is the tree's alone. Under `fixed`, no counts could add to that."""
+        if self.prior == "fixed":
+            return None
+        rng = np.random.default_rng(seed)
+        learn = partial(self._learn_briefly, data.notation, rng)
+        cases = list(rehearse(data, self.weighing, learn, rng))
+        return fit_weights(cases, self.weighing.spread) if cases else None
+
+    def _learn_briefly(
+        self, notation: Notation, rng: Generator, examples: Sequence[Example]
+    ) -> Reader:
+        data = self._encoded(notation, examples)
+        state, samples = self.init(data, rng), []
+        for _ in range(max(self.sampling(data).sweeps // 4, 3)):
+            self.sweep(state, rng, 1.0)
+            samples.append(self.sample(state))
+        loose = LooseReader(data, self.loose, self.prior)
+        return Reader(data, [samples[len(samples) // 2 :]], self.search, loose)
+
     def _cache(self, level: Level) -> Cache:
         section = level.name.partition("_")[0].lower()
         is_counted = self.prior == "smoothed" and section not in CACHES
@@ -212,6 +282,17 @@ def visit(
     if task == Task.REDRAW:
         state.accepted, state.proposed = state.accepted + accepted, state.proposed + stop - start
     return log_importance
+
+
+def _read_lexicon(name: str | os.PathLike[str], encoding: str | None) -> list[list[str]]:
+    """Its terms are checked here, while their lines are known."""
+    pairs = read(name, encoding=encoding)
+    if not isinstance(pairs, Instructions):
+        cause = f"a lexicon has pairs of a phrase and a term, but this is {pairs.kind}"
+        raise InputError(cause, os.fspath(name))
+    texts = outputs_of(pairs)
+    read_terms(pairs, syntax_of(texts), Folding())
+    return [[" ".join(pair.input), text] for pair, text in zip(pairs, texts, strict=True)]
 
 
 def _work_of_sweep(pairs: Pairs) -> float:

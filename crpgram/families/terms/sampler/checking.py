@@ -6,10 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crpgram.families.terms.contexts import Level
-from crpgram.families.terms.customers import most_draws
-from crpgram.families.terms.encoding import Encoding
-from crpgram.families.terms.records import (
+from crpgram.families.terms.prior.contexts import Level
+from crpgram.families.terms.prior.encoding import Encoding
+from crpgram.families.terms.prior.records import (
     AFTER,
     BEFORE,
     DEPTH,
@@ -20,7 +19,8 @@ from crpgram.families.terms.records import (
     PHRASE,
     WORDING,
 )
-from crpgram.families.terms.samples import ORDER, SERVED
+from crpgram.families.terms.sampler.customers import most_draws
+from crpgram.families.terms.sampler.samples import ORDER, SERVED
 from crpgram.inference.model import Plain
 from crpgram.kit.compiled.arrays import recast
 from crpgram.kit.compiled.jit import Records

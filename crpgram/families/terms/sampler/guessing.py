@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from crpgram.families.terms.contexts import Level
-from crpgram.families.terms.encoding import Encoding
-from crpgram.families.terms.records import OWN
-from crpgram.families.terms.samples import SERVED, seating_of
+from crpgram.families.terms.prior.contexts import Level
+from crpgram.families.terms.prior.encoding import Encoding
+from crpgram.families.terms.prior.records import OWN
+from crpgram.families.terms.sampler.samples import SERVED, seating_of
 from crpgram.kit.compiled.jit import Records
 from crpgram.kit.crp import seating as crp
 

@@ -14,31 +14,27 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from crpgram.corpus.kinds import Instructions, Words
-from crpgram.errors import InputError
-from crpgram.families.terms import records
-from crpgram.families.terms.contexts import TOP, Contexts, Setting
-from crpgram.families.terms.notation import Notation, Term, notation_of
-from crpgram.families.terms.records import (
+from crpgram.corpus.kinds import Words
+from crpgram.families.terms.notation.layer import Example, Notation
+from crpgram.families.terms.notation.names import PARTS, Made, form_of, parts_of
+from crpgram.families.terms.notation.term import Term
+from crpgram.families.terms.prior import records
+from crpgram.families.terms.prior.contexts import TOP, Contexts, Setting
+from crpgram.families.terms.prior.records import (
     COMMON,
     ITEM,
     NEW_PHRASE,
     NODE,
-    PARTS,
     PHRASE,
     TOKEN,
     Pairs,
 )
-from crpgram.families.terms.references import find_links, with_references
-from crpgram.families.terms.spelling import (
+from crpgram.families.terms.prior.spelling import (
     Style,
     find_names,
     find_styles,
-    form_of,
-    parts_of,
     stem_of,
 )
-from crpgram.inference.posterior import clip
 from crpgram.inference.settings import require
 from crpgram.kit.compiled.interning import Interned
 from crpgram.kit.compiled.jit import Records
@@ -66,79 +62,34 @@ class Base:
         require(self.style_examples >= 0, "style_examples", "0 or more", self.style_examples)
 
 
-def check_sentence(words: Words) -> None:
-    if len(words) > records.MAX_WORDS:
-        limit = f"the limit of {records.MAX_WORDS} for terms"
-        raise InputError(f"'{clip(words)}' has {len(words)} words, more than {limit}")
-
-
-def read_pairs(corpus: Instructions, notation: Notation) -> tuple[list[Term], dict[int, str]]:
-    """The terms, and by position the cause for each pair that has none or passes a limit."""
-    terms, broken = [], {}
-    for index, pair in enumerate(corpus):
-        try:
-            check_sentence(pair.input)
-            terms.append(check_term(notation.read(" ".join(pair.output))))
-        except InputError as error:
-            broken[index] = error.cause
-    return terms, broken
-
-
-def read_terms(corpus: Instructions, notation: Notation) -> list[Term]:
-    terms, broken = read_pairs(corpus, notation)
-    for index, cause in broken.items():
-        raise corpus.error(index, cause)
-    return terms
-
-
-def _check_brackets(corpus: Instructions) -> None:
-    """Any row of names would parse, as one name applied to the rest, and could never be fitted."""
-    is_row = [len(pair.output) > 2 and "(" not in "".join(pair.output) for pair in corpus]
-    if 2 * sum(is_row) > len(corpus):
-        cause = (
-            "most outputs, like this one, are rows of symbols with no brackets, so they are not "
-            "terms such as f(a, b); for rows of symbols, use the model 'instructions'"
-        )
-        raise corpus.error(is_row.index(True), cause)
-
-
-def check_term(term: Term) -> Term:
-    nodes = list(term.walk())
-    if len(nodes) > records.MAX_NODES:
-        limit = f"the limit of {records.MAX_NODES}"
-        raise InputError(f"the term has {len(nodes)} nodes, more than {limit}")
-    for node in nodes:
-        if (count := len(node.arguments)) > records.MAX_ARGUMENTS:
-            limit = f"the limit of {records.MAX_ARGUMENTS}"
-            raise InputError(f"'{node.head}' has {count} arguments, more than {limit}")
-    return term
-
-
 class Encoding:
     """A training corpus as records, and the means to encode other pairs in the same way.
 
     Heads, frames and roles count from 1. A name that the corpus lacks gets the next number.
     """
 
-    def __init__(self, corpus: Instructions, base: Base, is_cached: bool) -> None:
-        _check_brackets(corpus)
-        self.base, self.notation = base, notation_of(corpus)
-        written = read_terms(corpus, self.notation)
-        self.links = find_links(written)
-        self.terms = [with_references(term, self.links) for term in written]
-        self.sentences = [pair.input for pair in corpus]
+    def __init__(
+        self, notation: Notation, examples: Sequence[Example], base: Base, is_cached: bool
+    ) -> None:
+        self.base, self.notation, self.examples = base, notation, examples
+        self.terms = [example.tree for example in examples]
+        self.sentences = [example.words for example in examples]
+        self.memo: dict[str, Any] = {}
+        """What prediction works out from the data alone, and so only once."""
         self._number_words()
         nodes = [node for term in self.terms for node in term.walk()]
         self.head_counts = Counter(node.head for node in nodes)
+        self.uses = {(node.head, node.roles) for node in nodes}
+        """Each head with each of its frames."""
         self.heads = _numbered(self.head_counts, TOP + 1)
         self.frames = _numbered((node.roles for node in nodes), TOP + 1)
         roles = (role or n for frame in self.frames for n, role in enumerate(frame or ()))
         self.roles = _numbered(roles, TOP + 1)
-        flat = [self._flatten(term) for term in self.terms]
+        flat = [self._flatten(example.tree, example.is_sentence) for example in examples]
         self.contexts = Contexts({setting for term in flat for _, setting, _ in term}, is_cached)
         size, unspelt = len(self.words) + 1, 1 - base.spelling - base.stem
         self.common = np.array([(1 / (len(self.frames) + 1), 1 / size, unspelt / size)], COMMON)
-        self._names = find_names(self.sentences, self.terms)
+        self.names = find_names(self.sentences, self.terms)
         self._spellings = {head: self._spelling(head) for head in self.heads}
         nodes, node_starts = self._nodes(flat, {})
         items = np.zeros(len(flat) + 1, ITEM)
@@ -148,7 +99,9 @@ class Encoding:
 
     def __getstate__(self) -> dict[str, Any]:
         """An answer keeps its encoding, and may be pickled."""
-        return {name: value for name, value in vars(self).items() if name != "_chains"}
+        return {name: value for name, value in vars(self).items() if name != "_chains"} | {
+            "memo": {}
+        }
 
     # Words
 
@@ -158,10 +111,6 @@ class Encoding:
         for length, known in enumerate(self._phrases, 1):
             self._name_phrases(tokens, length, known)
         return tokens
-
-    def known_form(self, word: str) -> str:
-        """An unseen word in lower case or capitalised, if training has that."""
-        return next((w for w in (word, word.lower(), word.capitalize()) if w in self.words), word)
 
     def phrase(self, number: int) -> Words:
         """The words of a phrase that some training sentence has."""
@@ -239,10 +188,13 @@ class Encoding:
         flat = [(h, Setting(self.heads.get(h, number), 0, 0, -1, -1, -1, 0, -1), 0) for h in heads]
         return self._nodes([flat], names)[0]
 
-    def _flatten(self, term: Term) -> list[tuple[str, Setting, int]]:
+    def _flatten(self, term: Term, is_sentence: bool = True) -> list[tuple[str, Setting, int]]:
         """Each node's head, its setting and its first argument, level by level."""
         heads, frames, roles = self.heads, self.frames, self.roles
         flat, queue = [], [(term, TOP, TOP, TOP, 0, TOP)]
+        if not is_sentence:  # an entry of the lexicon says nothing about whole terms
+            above = len(heads) + 2
+            queue = [(term, len(roles) + 2, above, len(frames) + 2, 0, above)]
         for node, role, parent, parent_frame, place, neighbour in queue:
             head = heads.get(node.head, len(heads) + 1)
             frame, arity = frames.get(node.roles, len(frames) + 1), len(node.arguments)
@@ -279,7 +231,7 @@ class Encoding:
         alike = sum(max(self._stems[stem], 1) for stem in stems) or 1
         if head not in self.heads:  # it was made from its words, and its own base paid for them
             return *codes, 1 / same, 0.0, 0.0
-        unseen = self.base.renaming if head in self._names else 1.0
+        unseen = self.base.renaming if head in self.names else 1.0
         return *codes, self.base.spelling / same, self.base.stem / alike, unseen
 
     def name_base(self, words: int, style: Style | None) -> float:
@@ -290,10 +242,10 @@ class Encoding:
     @cached_property
     def styles(self) -> dict[Style, float]:
         examples: dict[str, list[Words]] = defaultdict(list)
-        for words, term in zip(self.sentences, self.terms, strict=True):
-            for node in term.walk():
-                if len(examples[node.head]) < self.base.style_examples:
-                    examples[node.head].append(words)
+        for example in self.examples:
+            for head in (node.head for node in example.tree.walk()):
+                if not isinstance(head, Made) and len(examples[head]) < self.base.style_examples:
+                    examples[head].append(example.spelt)
         return find_styles(examples)
 
     @cached_property

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from crpgram.families.terms.notation import PREFIX, Term
+from crpgram.families.terms.notation.term import PREFIX, Term
 
 FEWEST = 3
 """How many different terms a link must repeat. One that is always the same is a coincidence."""
@@ -31,6 +31,13 @@ class Reference(NamedTuple):
     role: str
     source: int
     """Which of the parent's arguments it repeats."""
+
+
+class Referring(str):
+    """The role of an argument that lacks some of its own. It reads as no other role does."""
+
+    name: str
+    references: tuple[Reference, ...]
 
 
 def find_links(terms: Sequence[Term]) -> frozenset[Link]:
@@ -64,15 +71,16 @@ def with_references(term: Term, links: frozenset[Link]) -> Term:
         kept = [place for place in range(len(parts)) if place not in references]
         frame = tuple((names or ())[place] for place in kept) or None
         arguments[outer] = Term(head, frame, tuple(parts[place] for place in kept))
-        roles[outer] += "".join("\n" + "\t".join(map(str, r)) for r in references.values())
+        notes = "".join("\n" + "\t".join(map(str, r)) for r in references.values())
+        role = Referring(roles[outer] + notes)
+        role.name, role.references = roles[outer], tuple(references.values())
+        roles[outer] = role
     return Term(term.head, tuple(roles), tuple(with_references(a, links) for a in arguments))
 
 
-def split_role(role: str) -> tuple[str, list[Reference]]:
+def split_role(role: str) -> tuple[str, tuple[Reference, ...]]:
     """A role's name, and the references that are noted in it."""
-    name, *notes = role.split("\n")
-    fields = (note.split("\t") for note in notes)
-    return name, [Reference(int(place), inner, int(source)) for place, inner, source in fields]
+    return (role.name, role.references) if isinstance(role, Referring) else (role, ())
 
 
 def resolved(term: Term) -> Term:
@@ -82,7 +90,7 @@ def resolved(term: Term) -> Term:
     roles: list[str] = []
     arguments: list[Term] = []
     for role, argument in zip(term.roles, term.arguments, strict=True):
-        name, references = split_role(role) if "\n" in role else (role, [])
+        name, references = split_role(role)
         head, frame, parts = argument = resolved(argument)
         for place, inner, source in references:
             if frame == (PREFIX,) or place > len(parts):

@@ -2,7 +2,8 @@
 
 An edge starts as a head's own phrase, or as nothing if the head is silent, and grows outwards by
 one marked argument at a time. Each span keeps its few best complete edges and growing edges, by
-merit: the edge's weight times how common its head is.
+merit: the edge's weight times how common its head is. Where a sentence is so unclear that a span
+takes more than its share of the work, the beam narrows, so time is bounded by the length alone.
 """
 
 from __future__ import annotations
@@ -11,11 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crpgram.families.terms.agenda import EDGE, pop, push
-from crpgram.families.terms.chances import marker_weight, weigh_phrases
-from crpgram.families.terms.contexts import TOP
-from crpgram.families.terms.records import AFTER, BEFORE, OWN, PHRASE
-from crpgram.families.terms.rules import Openings, Rules, context_gain, open_slot, weigh_patterns
+from crpgram.families.terms.prediction.agenda import EDGE, pop, push
+from crpgram.families.terms.prediction.rules import (
+    Openings,
+    Rules,
+    context_gain,
+    open_slot,
+    weigh_patterns,
+)
+from crpgram.families.terms.prior.chances import marker_weight, weigh_phrases
+from crpgram.families.terms.prior.contexts import TOP
+from crpgram.families.terms.prior.records import AFTER, BEFORE, OWN, PHRASE
 from crpgram.kit.compiled.interning import Interned
 from crpgram.kit.compiled.jit import Record, Records, kernel, leaf, record, routine
 from crpgram.kit.crp.seating import Seating
@@ -24,7 +31,10 @@ COMPLETE, GROWING = 0, 1
 CELL = record(first=np.int32, stop=np.int32, best=np.float64)
 """A span's edges of one kind, and the greatest weight among them."""
 PROGRESS = record(
+    widest=np.int64,
     beam=np.int64,
+    effort=np.float64,  # the steps that a span may take
+    steps=np.int64,
     slack=np.float64,  # an edge is dropped if its merit is below this share of the best
     floor=np.float64,  # what that comes to in the span at hand
     queued=np.int64,
@@ -33,7 +43,10 @@ TAIL = 0.1
 """Once the complete edges are found, growing ones are sought only this much further down."""
 WORDLESS = 2
 """The empty span has so many times the beam, since every silent function starts there."""
+NARROWEST = 2
 QUEUE = 4096
+QUEUEING = 4
+"""The steps that it costs to queue an edge, where weighing one costs 1."""
 
 
 class Forest(NamedTuple):
@@ -60,9 +73,11 @@ def new_forest(
     common: Records,
     beam: int,
     slack: float,
+    effort: float,
 ) -> Forest:
     size, progress = len(tokens), np.zeros(1, PROGRESS)
-    progress["beam"], progress["slack"] = beam, slack
+    progress["widest"] = progress["beam"] = beam
+    progress["slack"], progress["effort"] = slack, effort or np.inf
     own = np.empty((len(heads), size, PHRASE + 1))
     edges = np.empty(2 * beam * (size * (size - 1) // 2 + WORDLESS), EDGE)
     cells, cover = np.zeros((2, size, size), CELL), np.ones((size, size))
@@ -108,6 +123,7 @@ def search(
                 _queue_own_phrases(rules, forest, start, stop)
             _queue_growths(rules, openings, forest, start, stop)
             _fill_cells(seating, table, rules, openings, forest, start, stop, free)
+            _adjust_beam(progress)
     weights = np.zeros(free[COMPLETE])
     for start in range(size + 1):
         for stop in range(start, size + 1):
@@ -118,6 +134,15 @@ def search(
                 weight = marked * edge.weight * openings.fillers[top, edge.head]
                 weights[index] = max(weights[index], weight)
     return weights
+
+
+@leaf
+def _adjust_beam(progress: Record) -> None:
+    if progress.steps > progress.effort:
+        progress.beam = max(3 * progress.beam // 4, min(NARROWEST, progress.widest))
+    elif 2 * progress.steps < progress.effort:
+        progress.beam = min(progress.beam + 1, progress.widest)
+    progress.steps = 0
 
 
 @routine
@@ -139,12 +164,13 @@ def _queue_own_phrases(rules: Rules, forest: Forest, start: int, stop: int) -> N
 @routine
 def _queue_growths(rules: Rules, openings: Openings, forest: Forest, start: int, stop: int) -> None:
     """Queue what the edges of shorter spans can grow into."""
+    progress = forest.progress[0]
     for middle in range(start, stop + 1):
         for is_leftward in (False, True):
             edge_start, edge_stop = (middle, stop) if is_leftward else (start, middle)
             lead, tail = (start, middle) if is_leftward else (middle, stop)
             growing = _cell(forest, GROWING, edge_start, edge_stop)
-            for index in range(growing.first, growing.stop):
+            for index in range(growing.first, _end_of_beam(forest, growing)):
                 edge, row = forest.edges[index], forest.edges[index].row
                 if (edge.taken < rules.patterns[edge.pattern].leftward) != is_leftward:
                     continue
@@ -154,8 +180,9 @@ def _queue_growths(rules: Rules, openings: Openings, forest: Forest, start: int,
                         marked = openings.markers[row, BEFORE, lead, before]
                         marked *= openings.markers[row, AFTER, tail, after]
                         cell = _cell(forest, COMPLETE, lead + before, tail - after)
-                        if edge.merit * marked * cell.best > forest.progress[0].floor:
-                            for argument in range(cell.first, cell.stop):
+                        progress.steps += 1
+                        if edge.merit * marked * cell.best > progress.floor:
+                            for argument in range(cell.first, _end_of_beam(forest, cell)):
                                 _extend(rules, openings, forest, index, marked, argument)
 
 
@@ -194,7 +221,7 @@ def _fill_cells(
             free[kind], cell.stop, cell.best = index + 1, index + 1, max(cell.best, edge.weight)
             forest.cover[start, stop] = max(forest.cover[start, stop], edge.merit)
             wordless = forest.cells[1 - kind, 0, 0]
-            for other in range(wordless.first, wordless.stop):
+            for other in range(wordless.first, _end_of_beam(forest, wordless)):
                 growing, argument = (index, other) if kind == GROWING else (other, index)
                 markers, row = openings.markers, edges[growing].row
                 unmarked = markers[row, BEFORE, 0, 0] * markers[row, AFTER, 0, 0]
@@ -209,6 +236,7 @@ def _extend(
     progress, old, filler = forest.progress[0], forest.edges[index], forest.edges[argument]
     as_filler = openings.fillers[old.row, filler.head]
     gain = marked * filler.weight * as_filler
+    progress.steps += 1
     if old.merit * gain > progress.floor:
         edge, pattern = forest.queue[progress.queued + 1], rules.patterns[old.pattern]
         edge.weight, edge.head, edge.pattern = old.weight * gain, old.head, old.pattern
@@ -274,6 +302,7 @@ def _offer(forest: Forest, edge: Record) -> None:
     edge.merit = edge.weight * forest.frequencies[edge.head]
     progress.floor = max(progress.floor, progress.slack * edge.merit)
     progress.queued = push(forest.queue, progress.queued)
+    progress.steps += QUEUEING
 
 
 @leaf
@@ -288,6 +317,13 @@ def _is_kept(kept: Records, edge: Record, kind: int) -> bool:
 @leaf
 def _cell(forest: Forest, kind: int, start: int, stop: int) -> Record:
     return forest.cells[kind, 0, 0] if start == stop else forest.cells[kind, start, stop]
+
+
+@leaf
+def _end_of_beam(forest: Forest, cell: Record) -> int:
+    """A cell may have been filled under a wider beam. Its best edges come first."""
+    is_wordless = cell.first == 0 or cell.first == len(forest.edges) // 2
+    return min(cell.stop, cell.first + forest.progress[0].beam * (WORDLESS if is_wordless else 1))
 
 
 @leaf

@@ -6,17 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crpgram.families.terms.notation.names import PARTS
 from crpgram.kit.compiled.jit import Records, leaf, record
 
-MAX_WORDS = 150
 MAX_ARGUMENTS = 8
-MAX_NODES = 300
 PHRASE = 4
 """Words in the longest phrase. A longer marker is several phrases."""
 DEPTH = 4
 """Restaurants in the longest chain."""
-PARTS = 4
-"""How many parts of a head's name, such as `new` and `york`, are compared with words."""
 
 CHAIN = (np.int32, DEPTH)
 """Restaurants, the narrowest first. Each is the base of the one before."""

@@ -15,17 +15,17 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from crpgram.families.terms.blocked import score_terms
-from crpgram.families.terms.candidates import FAINT, Search
-from crpgram.families.terms.chart import Chart, new_chart
-from crpgram.families.terms.encoding import Encoding
-from crpgram.families.terms.notation import Term
-from crpgram.families.terms.records import TOKEN, Pairs
-from crpgram.families.terms.references import resolved, with_references
+from crpgram.families.terms.notation.term import Term
+from crpgram.families.terms.prediction.candidates import FAINT, Candidate, Search
+from crpgram.families.terms.prior.encoding import Encoding
+from crpgram.families.terms.prior.records import TOKEN, Pairs
+from crpgram.families.terms.sampler.blocked import score_terms
+from crpgram.families.terms.sampler.chart import Chart, new_chart
 from crpgram.kit.compiled.jit import Records
 from crpgram.kit.crp.seating import Seating
 
@@ -33,17 +33,21 @@ FLOOR = 1e-12
 """In scoring, a node's spans that are this far below its best are dropped."""
 VARYING = 5e5
 """The most work to spend on a sentence's variants, in nodes times words squared."""
+SCORING = 3e8
+"""The most work to spend on its candidates, in nodes times words cubed."""
 
 
 class Shares(NamedTuple):
-    terms: dict[Term, Term]
-    """Those that are listed, each with its form that has references."""
+    terms: dict[Term, Candidate]
+    """Those that are listed, by their meanings."""
     logs: np.ndarray
     """Their log probabilities."""
     noise: float
     """The probability that the sentence is random words."""
     log_rests: np.ndarray
     """For each chain."""
+    fit: float
+    """The log weight of the listed terms, over that of the words drawn at random."""
 
 
 class Scorer:
@@ -52,33 +56,34 @@ class Scorer:
     def __init__(self, data: Encoding, grammars: Sequence[Seating], settings: Search) -> None:
         self._data, self._grammars, self._settings = data, grammars, settings
         self._heads: dict[tuple[str, ...] | None, list[str]] = defaultdict(list)
-        used = {(node.head, node.roles) for term in data.terms for node in term.walk()}
-        for head, frame in sorted(used, key=lambda u: (-data.head_counts[u[0]], u[0])):
+        self.notation = data.notation
+        for head, frame in sorted(data.uses, key=lambda u: (-data.head_counts[u[0]], u[0])):
             self._heads[frame].append(head)
 
     def shares(
-        self, found: Mapping[Term, Term], tokens: Records, names: Mapping[str, float]
+        self, found: Mapping[Term, Candidate], tokens: Records, names: Mapping[str, float]
     ) -> Shares:
-        terms, settings = dict(found), self._settings
-        logs = self._score(list(terms.values()), tokens, names)
+        terms, settings = self._affordable(found, len(tokens)), self._settings
+        trees = [candidate.tree for candidate in terms.values()]
+        logs = self._score(trees, tokens, names)
         left_out = np.full(len(logs), -np.inf)
-        if self._is_cut_short(list(terms.values()), logs):
+        if self._is_cut_short(trees, logs):
             terms, logs, left_out = self._widen(terms, logs, tokens, names)
-        with np.errstate(divide="ignore"):
-            noise = np.log(tokens["frequency"][:-1]).sum() + np.log(settings.noise)
+        at_random = np.log(tokens["frequency"][:-1]).sum()
+        fit = float(_mean(np.logaddexp.reduce(logs, axis=1)) - at_random)
+        noise = at_random + (math.log(settings.noise) if settings.noise else -math.inf)
         logs = np.c_[logs + math.log1p(-settings.noise), left_out, np.full(len(logs), noise)]
         logs = _normalised(logs)
         listed = logs[:, :-2] + math.log1p(-settings.missed)
         rests = np.maximum(1 - np.exp(listed).sum(axis=1), settings.missed)
-        return Shares(terms, _mean(listed), float(np.exp(logs[:, -1]).mean()), np.log(rests))
+        return Shares(terms, _mean(listed), float(np.exp(logs[:, -1]).mean()), np.log(rests), fit)
 
     def log_unlisted(self, term: Term, log_rests: np.ndarray, names: Sequence[str]) -> float:
         """A head or frame that training lacks pays for its spelling, since there are endless ones.
 
         Half of the base for new heads goes to the `names` that the sentence could spell.
         """
-        data, term = self._data, with_references(term, self._data.links)
-        new, log_spelt = {}, 0.0
+        data, new, log_spelt = self._data, {}, 0.0
         for node in term.walk():
             if node.head not in data.heads:
                 new[node.head] = data.base.new_heads / 2
@@ -90,6 +95,16 @@ class Scorer:
         priors = self._score([term], np.zeros(0, TOKEN), new)[:, 0]
         return float(_mean(log_rests + priors) + log_spelt)
 
+    def _affordable(self, found: Mapping[Term, Candidate], size: int) -> dict[Term, Candidate]:
+        """A very long sentence has fewer of its candidates scored."""
+        kept, work = {}, 0
+        for meaning, candidate in found.items():
+            work += sum(1 for _ in candidate.tree.walk()) * size**3 * len(self._grammars)
+            if kept and self._settings.effort and work > SCORING:
+                break
+            kept[meaning] = candidate
+        return kept
+
     def _is_cut_short(self, terms: Sequence[Term], logs: np.ndarray) -> bool:
         """Whether the list is full of terms that differ only in heads, and all of them count."""
         if len(terms) < self._settings.candidates:
@@ -100,18 +115,23 @@ class Scorer:
         return 2 * sum(alike) > len(terms) and shares[alike].min() > self._settings.tail
 
     def _widen(
-        self, found: dict[Term, Term], logs: np.ndarray, tokens: Records, names: Mapping[str, float]
-    ) -> tuple[dict[Term, Term], np.ndarray, np.ndarray]:
+        self,
+        found: dict[Term, Candidate],
+        logs: np.ndarray,
+        tokens: Records,
+        names: Mapping[str, float],
+    ) -> tuple[dict[Term, Candidate], np.ndarray, np.ndarray]:
         """List the best term's variants in one head. Also returns the weight of those in several.
 
         That is estimated as if the nodes were independent.
         """
         best = int(_mean(_normalised(logs)).argmax())
-        term = list(found.values())[best]
+        term = list(found.values())[best].tree
         most = int(VARYING / (len(list(term.walk())) * len(tokens)) ** 2)
-        groups = [{resolved(v): v for v in group} for group in self._variants(term, most)]
+        groups = [self._by_meaning(group) for group in self._variants(term, most)]
         new = {key: v for group in groups for key, v in group.items() if key not in found}
-        terms, logs = found | new, np.c_[logs, self._score(list(new.values()), tokens, names)]
+        trees = [candidate.tree for candidate in new.values()]
+        terms, logs = found | new, np.c_[logs, self._score(trees, tokens, names)]
         places, own = {key: place for place, key in enumerate(terms)}, logs[:, best]
         one = several = np.full(len(logs), -np.inf)
         for group in groups:
@@ -123,6 +143,14 @@ class Scorer:
         is_kept = shares > shares.max() + math.log(FAINT)
         kept = {key: terms[key] for key, keeps in zip(terms, is_kept, strict=True) if keeps}
         return kept, logs[:, is_kept], own + several
+
+    def _by_meaning(self, trees: Sequence[Term]) -> dict[Term, Candidate]:
+        found = {}
+        for tree in trees:
+            with suppress(LookupError):
+                meaning, term = self.notation.term(tree)
+                found[meaning] = Candidate(tree, term)
+        return found
 
     def _variants(self, term: Term, most: int) -> Iterator[list[Term]]:
         """For each node, the term with other heads there that training has in its frame."""

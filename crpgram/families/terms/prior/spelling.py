@@ -2,33 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from crpgram.corpus.kinds import Words
-from crpgram.families.terms.notation import Term
-from crpgram.families.terms.records import PARTS
+from crpgram.families.terms.notation.names import PARTS, form_of, parts_of
+from crpgram.families.terms.notation.term import Term
 
 STEM = 4
 """Words that start with the same few letters count as sharing a stem."""
 RARE_STYLE = 0.1
 """A way to write names is not tried if it is rarer than this, beside the commonest."""
-_PART = re.compile(r"[^\W_]+")
-
-
-def form_of(word: str) -> str:
-    return word.casefold()
 
 
 def stem_of(word: str) -> str:
     return word.casefold()[:STEM]
-
-
-def parts_of(head: str) -> list[str]:
-    """The words that a head's name might be spelt from: itself, and `next`, `to` in `next_to`."""
-    return list(dict.fromkeys([*head.strip("'\"").split(), *_PART.findall(head)]))[:PARTS]
 
 
 def find_names(sentences: Iterable[Words], terms: Iterable[Term]) -> set[str]:

@@ -6,17 +6,17 @@ It only finds candidates, which the chart then scores in full.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
-from crpgram.families.terms.chances import chance, marker_weight, weigh_phrases
-from crpgram.families.terms.contexts import TOP, Level, find_marker_chains, restaurant
-from crpgram.families.terms.encoding import Encoding
-from crpgram.families.terms.records import (
+from crpgram.families.terms.prior.chances import chance, marker_weight, weigh_phrases
+from crpgram.families.terms.prior.contexts import TOP, Level, find_marker_chains, restaurant
+from crpgram.families.terms.prior.encoding import Encoding
+from crpgram.families.terms.prior.records import (
     AFTER,
     BEFORE,
     MAX_ARGUMENTS,
@@ -37,6 +37,7 @@ PATTERN = record(
     arity=np.int32,
     is_silent=np.bool_,
     order=np.int64,
+    is_open=np.bool_,  # whether a new head may have it
     first_slot=np.int32,
     leftward=np.int32,  # how many arguments come before the head's own phrase
     outward=(np.int32, MAX_ARGUMENTS),  # those from the nearest on, and then the others
@@ -76,14 +77,17 @@ class Openings(NamedTuple):
     """One NODE, for the restaurants of the latest row."""
 
 
-def make_rules(data: Encoding, samples: Sequence[Plain]) -> Rules:
+def make_rules(data: Encoding, samples: Sequence[Plain], rare_functions: int) -> Rules:
+    """A new head is a bare name, or has a frame that so many rare, spelt-out heads have."""
+    rare = {head for head in data.names if data.head_counts[head] <= 2}
+    openers = Counter(roles for head, roles in data.uses if head in rare)
     used = np.concatenate([sample["orders"] for sample in samples])
     seen: dict[tuple[int, bool], list[int]] = defaultdict(list)
     for frame, is_silent, order in sorted(set(used[["frame", "is_silent", "order"]].tolist())):
         seen[frame, is_silent].append(order)
     patterns, slots = [], [(TOP, 0, TOP)]
     for roles, frame in data.frames.items():
-        arity = len(roles or ())
+        arity, is_open = len(roles or ()), not roles or openers[roles] >= rare_functions
         for is_silent in (False, True):
             size = arity + (not is_silent)
             packed = seen[frame, is_silent]
@@ -93,7 +97,9 @@ def make_rules(data: Encoding, samples: Sequence[Plain]) -> Rules:
                 leftward = 0 if is_silent else items.index(arity)
                 outward = [*items[:leftward][::-1], *items[leftward + (not is_silent) :]]
                 outward += [0] * (MAX_ARGUMENTS - arity)
-                patterns.append((frame, arity, is_silent, order, len(slots), leftward, outward))
+                patterns.append(
+                    (frame, arity, is_silent, order, is_open, len(slots), leftward, outward)
+                )
         slots += [(frame, n, data.roles[role or n]) for n, role in enumerate(roles or ())]
     weights = np.zeros((len(data.heads) + 2, len(patterns) + 1), np.float32)
     return Rules(np.array(patterns, PATTERN), np.array(slots, SLOT), weights)
@@ -128,7 +134,8 @@ def weigh_patterns(
             step = prob(seating, by_frame + state, item, 1 / count_unplaced(arity, state))
             weight *= step if by_head == NOWHERE else prob(seating, by_head + state, item, step)
             state |= 1 << item
-        rules.weights[node.head, index] = weight
+        is_new = node.head == len(rules.weights) - 1
+        rules.weights[node.head, index] = weight if pattern.is_open or not is_new else 0.0
     rules.weights[node.head, -1] = 1
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.terms.chances import marker_weight, order_chance, weigh_phrases
-from crpgram.families.terms.records import (
+from crpgram.families.terms.prior.chances import marker_weight, order_chance, weigh_phrases
+from crpgram.families.terms.prior.records import (
     AFTER,
     BEFORE,
     OWN,

@@ -11,11 +11,13 @@ import numpy as np
 from crpgram.corpus.kinds import Words
 from crpgram.display.tables import aligned
 from crpgram.display.trees import Outline, Step
-from crpgram.families.terms.contexts import TOP, Level
-from crpgram.families.terms.encoding import Encoding
-from crpgram.families.terms.notation import Term
-from crpgram.families.terms.records import AFTER, BEFORE, item_at
-from crpgram.families.terms.references import split_role
+from crpgram.families.terms.notation.lists import Member
+from crpgram.families.terms.notation.pieces import role_name, unapplied, unfused
+from crpgram.families.terms.notation.references import split_role
+from crpgram.families.terms.notation.term import Term
+from crpgram.families.terms.prior.contexts import TOP, Level
+from crpgram.families.terms.prior.encoding import Encoding
+from crpgram.families.terms.prior.records import AFTER, BEFORE, item_at
 from crpgram.inference.model import Plain
 from crpgram.kit.compiled.jit import Records
 
@@ -102,7 +104,7 @@ def outline_of(term: Term, words: Words, wordings: Records) -> Outline:
         yield Step(depth, label, (before, own or SILENCE, after))
         roles = [split_role(role) for role in node.roles or ()]
         for place, (name, references) in enumerate(roles):
-            yield from steps(firsts[index] + place, name.strip(), depth + 1)
+            yield from steps(firsts[index] + place, role_name(name), depth + 1)
             for _, inner, source in references:
                 repeated = roles[source][0] or f"argument {source + 1}"
                 label = f"{inner} = " * bool(inner) + f"(the {repeated} of {node.head})"
@@ -156,6 +158,6 @@ def _skeleton(data: Encoding, head: str, roles: Sequence[str]) -> str:
     names, arguments = [], []
     for place, (name, references) in enumerate(map(split_role, roles), 1):
         notes = (f"[{f'{inner}=' * bool(inner)}x{source + 1}]" for _, inner, source in references)
-        names.append(name)
+        names.append(name.written if isinstance(name, Member) else "" if name == "…" else name)
         arguments.append(Term(f"x{place}" + "".join(notes)))
-    return data.notation.write(Term(head, tuple(names), tuple(arguments)))
+    return data.notation.write(unapplied(unfused(Term(head, tuple(names), tuple(arguments)))))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crpgram.families.terms.encoding import Encoding
+from crpgram.families.terms.prior.encoding import Encoding
 from crpgram.inference.model import Plain
 from crpgram.kit.compiled.jit import Records, record
 from crpgram.kit.crp import seating as crp

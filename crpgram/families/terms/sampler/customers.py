@@ -10,8 +10,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.terms.chances import chance, length_base, word_base
-from crpgram.families.terms.records import (
+from crpgram.families.terms.prior.chances import chance, length_base, word_base
+from crpgram.families.terms.prior.records import (
     AFTER,
     BEFORE,
     CHAIN,

@@ -17,11 +17,11 @@ from enum import IntEnum
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.terms import customers
-from crpgram.families.terms.chances import chance
-from crpgram.families.terms.chart import NEGLIGIBLE, Chart, draw_wordings, sum_wordings
-from crpgram.families.terms.customers import DRAW, list_draws, log_frozen, most_draws
-from crpgram.families.terms.records import DEPTH, WORDING, Pairs
+from crpgram.families.terms.prior.chances import chance
+from crpgram.families.terms.prior.records import DEPTH, WORDING, Pairs
+from crpgram.families.terms.sampler import customers
+from crpgram.families.terms.sampler.chart import NEGLIGIBLE, Chart, draw_wordings, sum_wordings
+from crpgram.families.terms.sampler.customers import DRAW, list_draws, log_frozen, most_draws
 from crpgram.kit.compiled.jit import Records, kernel, leaf
 from crpgram.kit.crp.seating import Seating, unused_bins
 

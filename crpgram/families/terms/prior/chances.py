@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from crpgram.families.terms.records import NO_WORDS, NOWHERE, OWN, PARTS, PHRASE, count_unplaced
+from crpgram.families.terms.notation.names import PARTS
+from crpgram.families.terms.prior.records import NO_WORDS, NOWHERE, OWN, PHRASE, count_unplaced
 from crpgram.kit.compiled.jit import Record, Records, leaf, routine
 from crpgram.kit.crp.seating import Seating, new_table_prob, prob, serving
 

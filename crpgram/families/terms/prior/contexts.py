@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crpgram.families.terms.records import AFTER, BEFORE, DEPTH, NOWHERE, count_states
+from crpgram.families.terms.prior.records import AFTER, BEFORE, DEPTH, NOWHERE, count_states
 from crpgram.kit.compiled.interning import ENTRY, UNSEEN, Interned, find, new_interned
 from crpgram.kit.compiled.jit import Record, leaf, routine
 

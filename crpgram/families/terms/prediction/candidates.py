@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
 
 from crpgram.corpus.kinds import Words
-from crpgram.errors import InputError
-from crpgram.families.terms.beam import Forest, new_forest, search
-from crpgram.families.terms.contexts import Level
-from crpgram.families.terms.encoding import Encoding
-from crpgram.families.terms.notation import MAX_DEPTH, Term
-from crpgram.families.terms.records import PARTS
-from crpgram.families.terms.references import resolved
-from crpgram.families.terms.rules import make_rules, new_openings
-from crpgram.families.terms.samples import pool
-from crpgram.families.terms.spelling import form_of, parts_of, stem_of
+from crpgram.families.terms.notation.names import PARTS, form_of, parts_of
+from crpgram.families.terms.notation.term import MAX_CHAIN, Term
+from crpgram.families.terms.prediction.beam import Forest, new_forest, search
+from crpgram.families.terms.prediction.rules import make_rules, new_openings
+from crpgram.families.terms.prior.contexts import Level
+from crpgram.families.terms.prior.encoding import Encoding
+from crpgram.families.terms.prior.spelling import stem_of
+from crpgram.families.terms.sampler.samples import pool
 from crpgram.inference.model import Plain
 from crpgram.inference.settings import require
 from crpgram.kit.compiled.jit import Records
@@ -32,6 +32,10 @@ COMMON_HEADS = 60
 """So many heads are tried in every sentence, as they may be silent or have a new word."""
 HEADS_A_WORD = 30
 MOST_OPENINGS = 3000
+SHORTEST = 5
+"""Letters in a word that may be read as another."""
+TRIED = 10
+"""For each candidate that is wanted, so many trees are looked at. Many may mean the same."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,9 @@ class Search:
     noise: float
     missed: float
     tail: float
+    effort: float
+    rare_functions: int
+    likeness: float
 
     def __post_init__(self) -> None:
         require(1 <= self.beam <= 200, "beam", "between 1 and 200", self.beam)
@@ -48,6 +55,15 @@ class Search:
         require(0 <= self.noise < 1, "noise", "at least 0 and below 1", self.noise)
         require(0 < self.missed < 1, "missed", "above 0 and below 1", self.missed)
         require(0 <= self.tail <= 1, "tail", "between 0 and 1", self.tail)
+        require(self.effort >= 0, "effort", "0 or more", self.effort)
+        require(self.rare_functions >= 0, "rare_functions", "0 or more", self.rare_functions)
+        require(0 < self.likeness <= 1, "likeness", "above 0 and at most 1", self.likeness)
+
+
+class Candidate(NamedTuple):
+    tree: Term
+    term: Term
+    """As the corpus would write it."""
 
 
 class Finder:
@@ -55,7 +71,8 @@ class Finder:
 
     def __init__(self, data: Encoding, samples: Sequence[Plain], settings: Search) -> None:
         self._data, self._settings = data, settings
-        self.seating, self._rules = pool(data, samples), make_rules(data, samples)
+        self.seating = pool(data, samples)
+        self._rules = make_rules(data, samples, settings.rare_functions)
         self._names, self._frames = list(data.heads), [None, *data.frames]
         self._nodes = data.alone(self._names, {})
         counts = np.array([data.head_counts[head] for head in self._names])
@@ -79,21 +96,46 @@ class Finder:
                 self._by_form[form_of(part)].append(index)
                 self._by_stem[stem_of(part)].append(index)
 
-    def new_names(self, words: Words) -> dict[str, float]:
+    def known_form(self, word: str) -> str:
+        """A word of training in place of an unseen one that differs in case, or by a little.
+
+        Names are often much alike, so it takes a closer likeness to be read as one.
+        """
+        known, likeness = self._data.words, self._settings.likeness
+        if same := [w for w in (word, word.lower(), word.capitalize()) if w in known]:
+            return same[0]
+        if (
+            likeness == 1
+            or len(word) < SHORTEST
+            or not word.isalpha()
+            or form_of(word) in self._by_form
+        ):
+            return word
+        rivals = [other for other in known if other[0] == word[0]]
+        for other in get_close_matches(word, rivals, 3, likeness):
+            heads = (self._names[index] for index in self._by_form.get(form_of(other), ()))
+            is_name = any(
+                head in self._data.names and (head, None) in self._data.uses for head in heads
+            )
+            if not is_name or get_close_matches(word, [other], 1, (1 + likeness) / 2):
+                return other
+        return word
+
+    def new_names(self, words: Words, spelt: Words) -> dict[str, float]:
         """Heads that could be spelt from stretches with an unseen word, with their bases."""
         data, names = self._data, {}
         unseen = [n for n, word in enumerate(words) if word not in data.words]
         for style in data.styles if unseen else ():
             for length in range(2, PARTS + 1) if style.joint else [1]:
                 for start in range(len(words) - length + 1):
-                    name = style.name(words[start : start + length])
+                    name = style.name(spelt[start : start + length])
                     is_new = name not in data.heads and any(0 <= n - start < length for n in unseen)
-                    if is_new and self._is_writable(name):
+                    if is_new and data.notation.is_name(name):
                         names[name] = data.name_base(length, style)
         return names
 
-    def find(self, words: Words, tokens: Records, names: dict[str, float]) -> dict[Term, Term]:
-        """The best few terms, each with its form that has references."""
+    def find(self, words: Words, tokens: Records, names: dict[str, float]) -> dict[Term, Candidate]:
+        """The best few terms, by their meanings."""
         known = self._heads_for(words)
         heads = [self._names[index] for index in known] + list(names)
         nodes, frequencies = self._nodes[known], self._frequencies[known]
@@ -103,17 +145,21 @@ class Finder:
         rows = min(len(heads) * len(self._rules.slots) + 2, MOST_OPENINGS)
         common, beam = self._data.common, self._settings.beam
         for slack in SLACKS:
-            forest = new_forest(nodes, frequencies, tokens, common, beam, slack)
+            forest = new_forest(
+                nodes, frequencies, tokens, common, beam, slack, self._settings.effort
+            )
             openings = new_openings(self._rules, len(heads), len(words), rows)
             weights = search(self.seating, self._data.table, self._rules, openings, forest)
             if weights.max(initial=0) > slack * forest.cover[0, -1]:
                 break
-        found: dict[Term, Term] = {}
+        found: dict[Term, Candidate] = {}
         least, built = FAINT * weights.max(initial=0), dict[int, Term]()
-        for index in np.argsort(-weights)[: (weights > least).sum()].tolist():
+        most = min((weights > least).sum(), TRIED * self._settings.candidates)
+        for index in np.argsort(-weights)[:most].tolist():
             try:
-                term = self._term(forest, heads, index, built, 1)
-                found.setdefault(resolved(term), term)
+                tree = self._term(forest, heads, index, built, 1)
+                meaning, term = self._data.notation.term(tree)
+                found.setdefault(meaning, Candidate(tree, term))
             except LookupError:
                 continue
             if len(found) == self._settings.candidates:
@@ -133,7 +179,7 @@ class Finder:
     def _term(
         self, forest: Forest, heads: list[str], index: int, built: dict[int, Term], depth: int
     ) -> Term:
-        if depth > MAX_DEPTH:
+        if depth > MAX_CHAIN:
             raise LookupError("too deep to write")
         if index not in built:
             edge = forest.edges[index]
@@ -147,9 +193,3 @@ class Finder:
             in_order = tuple(arguments[place] for place in sorted(arguments))
             built[index] = Term(heads[edge["head"]], self._frames[pattern["frame"]], in_order)
         return built[index]
-
-    def _is_writable(self, name: str) -> bool:
-        try:
-            return self._data.notation.read(name) == Term(name)
-        except InputError:
-            return False

@@ -1,0 +1,1 @@
+"""Finding the terms that a sentence might mean, weighing them, and showing the grammar."""

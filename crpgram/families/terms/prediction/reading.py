@@ -1,0 +1,123 @@
+"""From a sentence to the terms that it may mean, each with its probability."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from crpgram.corpus.kinds import Words
+from crpgram.families.terms.notation.term import Term
+from crpgram.families.terms.prediction.candidates import Candidate, Finder, Search
+from crpgram.families.terms.prediction.loose import LooseReader
+from crpgram.families.terms.prediction.shares import Scorer, Shares
+from crpgram.families.terms.prediction.weighing import Evidence, Weights
+from crpgram.families.terms.prior.encoding import Encoding
+from crpgram.families.terms.sampler.samples import pool
+from crpgram.inference.model import Plain
+from crpgram.kit.compiled.jit import Records
+
+WORST = 30.0
+"""Nats. To the weights, a term that the tree puts further below its best is only this far."""
+
+
+class Reading(NamedTuple):
+    """All that is worked out about one sentence."""
+
+    spelt: Words
+    words: Words
+    """As the grammar knows them."""
+    tokens: Records
+    names: dict[str, float]
+    """New heads that the sentence could spell, with their base probabilities."""
+    shares: Shares
+    scorer: Scorer
+    evidence: Evidence | None
+
+    def listed(self) -> list[tuple[Candidate, float]]:
+        """Best first, and equals in the order in which they were found."""
+        pairs = zip(self.shares.terms.values(), np.exp(self.shares.logs).tolist(), strict=True)
+        return sorted(pairs, key=lambda pair: -pair[1])
+
+    def best(self) -> Candidate | None:
+        return next((candidate for candidate, _ in self.listed()), None)
+
+    def place_of(self, term: Term) -> int | None:
+        meaning, listed = self.scorer.notation.meaning(term), self.shares.terms
+        return list(listed).index(meaning) if meaning in listed else None
+
+    def log_prob(self, term: Term) -> float:
+        if (place := self.place_of(term)) is not None:
+            return float(self.shares.logs[place])
+        notation = self.scorer.notation
+        tree = notation.tree_of_meaning(notation.meaning(term), self.words)
+        return self.scorer.log_unlisted(tree, self.shares.log_rests, list(self.names))
+
+
+class Reader:
+    """Without a loose reader, the answer is the tree's alone. So it is without weights."""
+
+    def __init__(
+        self,
+        data: Encoding,
+        chains: Sequence[Sequence[Plain]],
+        search: Search,
+        loose: LooseReader | None = None,
+        weights: Weights | None = None,
+    ) -> None:
+        self._data, self._search, self._loose, self._weights = data, search, loose, weights
+        self.finder = Finder(data, [sample for chain in chains for sample in chain], search)
+        self._scorer = Scorer(data, [pool(data, samples) for samples in chains], search)
+        nodes = {node for tree in set(data.terms) for node in tree.walk()} if loose else ()
+        self._frames = {(node.head, node.roles) for node in nodes}
+        self._links = {link for node in nodes for link in _links(node)}
+
+    def read(self, sentence: Words) -> Reading:
+        data, folding = self._data, self._data.notation.folding
+        spelt = folding.spelt(sentence)
+        words = tuple(map(self.finder.known_form, folding.folded(sentence)))
+        tokens, names = data.tokens(words), self.finder.new_names(words, spelt)
+        found = self.finder.find(words, tokens, names)
+        for meaning in self._loose.remembered(words) if self._loose else ():
+            if meaning not in found:
+                tree = data.notation.tree_of_meaning(meaning, words)
+                found[meaning] = Candidate(tree, data.notation.usual[meaning])
+        shares, evidence = self._scorer.shares(found, tokens, names), None
+        if self._loose and shares.terms:
+            evidence = self._evidence(self._loose, words, names, shares)
+        if evidence and self._weights:
+            logs = self._weights.logs(evidence, self._search.missed)
+            rest = max(1 - np.exp(logs).sum(), self._search.missed)
+            shares = shares._replace(
+                logs=logs, log_rests=np.full_like(shares.log_rests, np.log(rest))
+            )
+        return Reading(spelt, words, tokens, names, shares, self._scorer, evidence)
+
+    def _evidence(
+        self, loose: LooseReader, words: Words, names: dict[str, float], shares: Shares
+    ) -> Evidence:
+        trees = [candidate.tree for candidate in shares.terms.values()]
+        logs = np.maximum(shares.logs, -1e4)
+        gaps, total = np.minimum(logs.max() - logs, WORST), np.logaddexp.reduce(logs)
+        counted = [
+            (
+                meaning in loose.terms,
+                sum(node.head in names for node in nodes),
+                sum((node.head, node.roles) not in self._frames for node in nodes),
+                sum(link not in self._links for node in nodes for link in _links(node)),
+                len(nodes),
+            )
+            for meaning, tree in zip(shares.terms, trees, strict=True)
+            for nodes in [list(tree.walk())]
+        ]
+        clues = np.c_[-gaps, -np.log1p(gaps), loose.read(words, list(shares.terms), trees), counted]
+        unseen = sum(word not in self._data.words for word in words)
+        log_odds = total - math.log(max(-math.expm1(total), self._search.missed))
+        return Evidence(clues, float(log_odds), len(words), unseen, shares.fit)
+
+
+def _links(node: Term) -> list[tuple[str, str | int, str]]:
+    places = enumerate(zip(node.roles or (), node.arguments, strict=True))
+    return [(node.head, role or place, argument.head) for place, (role, argument) in places]

@@ -1,0 +1,1 @@
+"""The story by which a term is worded: its restaurants, their bases, and the data as numbers."""
