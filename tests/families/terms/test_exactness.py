@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from crpgram.checks import total_variation
-from crpgram.families.terms.blocked import Task, score_terms
-from crpgram.families.terms.chart import new_chart
+from crpgram.families.terms.sampler.blocked import Task, score_terms
+from crpgram.families.terms.sampler.chart import new_chart
 from crpgram.families.terms.model import visit
 from crpgram.families.terms.notation import Notation
 from crpgram.inference.evidence import average

@@ -12,7 +12,7 @@ import numba
 
 import crpgram
 from crpgram.checks import geweke
-from crpgram.families.terms.contexts import Level
+from crpgram.families.terms.prior.contexts import Level
 from crpgram.families.terms.model import SECTIONS
 from crpgram.families.terms.notation import Notation, Term
 from crpgram.fit import parts_of

@@ -29,7 +29,7 @@ def expected_counts(
     sources: Sequence[Sequence[Hashable]],
     is_spelt: Callable[[Any, Any], bool],
 ) -> Counts:
-    """Each target comes from a random source of its own item. Fitted by expectation maximisation."""
+    """Each target comes from a random source of its item. Fitted by expectation maximisation."""
     of_targets: dict[Hashable, int] = {}
     of_sources: dict[Hashable, int] = {None: 0}
     said = np.array(
@@ -78,9 +78,9 @@ class Aligner:
         }
 
     def orders(self, term: Term, words: Words) -> list[tuple[int, ...]]:
-        """For each node of the walk, the places of its arguments in the order that they are said."""
+        """For each node of the walk, the places of its arguments, as they are said."""
         nodes = list(term.walk())
-        rows = [[self._rates.get(n.head, {}).get(word, 0.0) for word in words] for n in nodes]
+        rows = [self._rates_of(node.head, words) for node in nodes]
         rates = np.array([*rows, [self._rates[None].get(word, 0.0) + 1e-3 for word in words]])
         # The share of each word that the nodes before each node account for
         before = np.cumsum(np.r_[np.zeros((1, len(words))), rates], axis=0)
@@ -112,6 +112,11 @@ class Aligner:
 
         visit(0, 0, len(words))
         return orders
+
+    def _rates_of(self, head: str, words: Words) -> list[float]:
+        if (rates := self._rates.get(head)) is None:
+            return [float(spells(head, word)) for word in words]
+        return [rates.get(word, 0.0) for word in words]
 
 
 def _best_stretch(gains: Sequence[float], offset: int) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from crpgram.corpus.kinds import Instructions, Words
@@ -30,6 +31,7 @@ from crpgram.families.terms.notation.pieces import (
     applied,
     find_appliers,
     find_bonds,
+    find_tags,
     unapplied,
     unfused,
     with_bonds,
@@ -61,6 +63,7 @@ class Options:
     ordered: tuple[str, ...]
     together: float
     fewest: int
+    fewest_tagged: int
 
     def __post_init__(self) -> None:
         require(self.together > 0.5, "together", "above 0.5", self.together)
@@ -282,9 +285,14 @@ class Notation:
     def _find_pieces(self, said: Sequence[Term]) -> list[Term]:
         trees = {term: self._chained(term) for term in dict.fromkeys(said)}
         if self.options.infer:
-            all_trees = [trees[term] for term in said]
-            self.bonds = find_bonds(all_trees, self.options.together, self.options.fewest)
-            trees = {term: with_bonds(tree, self.bonds) for term, tree in trees.items()}
+            options = self.options
+            for find in (
+                partial(find_tags, fewest=options.fewest_tagged),
+                partial(find_bonds, together=options.together, fewest=options.fewest),
+            ):
+                bonds = find([trees[term] for term in said])
+                trees = {term: with_bonds(tree, bonds) for term, tree in trees.items()}
+                self.bonds += bonds
         self.links = find_links([trees[term] for term in said])
         trees = {term: with_references(tree, self.links) for term, tree in trees.items()}
         return [trees[term] for term in said]

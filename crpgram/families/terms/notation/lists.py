@@ -19,6 +19,8 @@ from crpgram.families.terms.notation.term import INFIX, Term
 
 Orders = Sequence[tuple[int, ...]]
 """For each node of a term's walk, the places of its arguments as they are said."""
+LATER = "…"
+"""The role of the link that holds a wide node's later arguments."""
 FEWEST = 5
 """Uses of a head in each order, before its words are tied to the order."""
 CUE = 8
@@ -129,7 +131,7 @@ class Lists:
             head = Rest(f"{node.head}…" if listing else f"{node.head}…{place + 1}")
             head.whole = node.head
             link = Term(head, roles_left, arguments_left)
-            roles_left = roles[place - 1], roles[place] if listing else "…"
+            roles_left = roles[place - 1], roles[place] if listing else LATER
             arguments_left = arguments[place - 1], link
         if len(arguments) <= start + 2:
             return Term(node.head, roles, arguments)
@@ -144,7 +146,7 @@ def _unchain(node: Term) -> Term:
     head, roles, arguments = node.head, list[str](), list[Term]()
     whole = head.whole if isinstance(head, Rest) else head
     for role, argument in zip(node.roles, node.arguments, strict=True):
-        if isinstance(argument.head, Rest) or role == "…":
+        if isinstance(argument.head, Rest) or role == LATER:
             if not isinstance(argument.head, Rest) or argument.head.whole != whole:
                 raise LookupError(argument.head)
             roles += argument.roles or ()

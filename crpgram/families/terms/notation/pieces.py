@@ -1,4 +1,4 @@
-"""Several nodes as one: a function with what applies it, and nodes that nearly always go together."""
+"""Several nodes as one: a function with what applies it, and nodes that go together."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from crpgram.families.terms.notation.lists import Member, Rest
+from crpgram.families.terms.notation.lists import LATER, Member, Rest
 from crpgram.families.terms.notation.names import Made
 from crpgram.families.terms.notation.references import split_role
 from crpgram.families.terms.notation.term import INFIX, PREFIX, Term
@@ -135,6 +135,27 @@ def find_bonds(terms: Sequence[Term], together: float, fewest: int) -> list[Bond
     return bonds
 
 
+def find_tags(terms: Sequence[Term], fewest: int) -> list[Bond]:
+    """Common names with the heads that only say what kind they are, as in `size(large)`.
+
+    Such a head is never a whole term, and nearly all its arguments are names that no other takes.
+    Rare names stay apart, so that the head is still there for new ones.
+    """
+    uses, parents, bonds = Counter[str](), defaultdict(set), Counter[Bond]()
+    for node in (node for term in terms for node in term.walk()):
+        uses[node.head] += len(node.arguments) == 1
+        for part in node.arguments:
+            parents[part.head].add(node.head)
+        if node.roles == ("",) and node.arguments[0].roles is None:
+            bonds[_bond(node, 0)] += 1
+    own = {bond: count for bond, count in bonds.items() if len(parents[bond.inner]) == 1}
+    tagged, roots = Counter[str](), {term.head for term in terms}
+    for bond, count in own.items():
+        tagged[bond.outer] += count
+    tags = {head for head in tagged if tagged[head] > 0.9 * uses[head] and head not in roots}
+    return [bond for bond, count in own.items() if bond.outer in tags and count >= fewest]
+
+
 def _may_fuse(node: Term, place: int, part: Term) -> bool:
     """A list's members stay apart, and no piece has more than three arguments that it did not."""
     is_listed = isinstance((node.roles or ())[place], Member) or isinstance(part.head, Rest)
@@ -196,7 +217,7 @@ def _fewest_arguments(head: str) -> int:
 def role_name(role: str) -> str:
     """What the corpus calls a role, which is nothing unless it names its arguments."""
     name = split_role(role)[0]
-    return "" if isinstance(name, Member) or name == "…" else name.strip()
+    return "" if isinstance(name, Member) or name == LATER else name.strip()
 
 
 def sketch(term: Term) -> str:

@@ -109,7 +109,9 @@ def search(
     for head in range(len(heads)):
         weigh_patterns(seating, table, rules, heads[head], common.frame_base)
         weigh_phrases(seating, heads[head], OWN, tokens, common, 1.0, forest.own[head])
-    top = open_slot(seating, table, TOP, rules.slots[0], heads, tokens, common, 0.0, openings)
+    top = open_slot(
+        seating, table, rules, TOP, rules.slots[0], heads, tokens, common, 0.0, openings
+    )
     ends, free = openings.phrases.copy(), np.array([0, len(forest.edges) // 2])
     for length in range(size + 1):
         for start in range(size - length + 1 if length else 1):
@@ -290,7 +292,7 @@ def _find_opening(
     if not openings.rows[edge.head, slot] and openings.rows[-1, -1] + 1 < len(openings.fillers):
         parent, tokens, common = heads[edge.head].head, forest.tokens, forest.common[0]
         openings.rows[edge.head, slot] = open_slot(
-            seating, table, parent, rules.slots[slot], heads, tokens, common, slack, openings
+            seating, table, rules, parent, rules.slots[slot], heads, tokens, common, slack, openings
         )
     edge.row = openings.rows[edge.head, slot]
     return edge.row > 0

@@ -45,6 +45,7 @@ class Search:
     noise: float
     missed: float
     tail: float
+    by_use: bool
     effort: float
     rare_functions: int
     likeness: float
@@ -71,7 +72,7 @@ class Finder:
 
     def __init__(self, data: Encoding, samples: Sequence[Plain], settings: Search) -> None:
         self._data, self._settings = data, settings
-        self.seating = pool(data, samples)
+        self._seating = pool(data, samples, settings.by_use)
         self._rules = make_rules(data, samples, settings.rare_functions)
         self._names, self._frames = list(data.heads), [None, *data.frames]
         self._nodes = data.alone(self._names, {})
@@ -84,7 +85,7 @@ class Finder:
         self._common = np.lexsort((-counts, -silences))[:COMMON_HEADS].tolist()
         self._by_word: dict[int, list[int]] = defaultdict(list)
         owners = data.contexts.of_level(Level.WORDS_OWN_BY_HEAD)
-        where, words, eaters, _ = served(self.seating)
+        where, words, eaters, _ = served(self._seating)
         ranks = np.argsort(-eaters, kind="stable")
         for restaurant, word in zip(where[ranks].tolist(), words[ranks].tolist(), strict=True):
             if restaurant in owners:
@@ -149,7 +150,7 @@ class Finder:
                 nodes, frequencies, tokens, common, beam, slack, self._settings.effort
             )
             openings = new_openings(self._rules, len(heads), len(words), rows)
-            weights = search(self.seating, self._data.table, self._rules, openings, forest)
+            weights = search(self._seating, self._data.table, self._rules, openings, forest)
             if weights.max(initial=0) > slack * forest.cover[0, -1]:
                 break
         found: dict[Term, Candidate] = {}

@@ -11,7 +11,7 @@ import numpy as np
 from crpgram.corpus.kinds import Words
 from crpgram.display.tables import aligned
 from crpgram.display.trees import Outline, Step
-from crpgram.families.terms.notation.lists import Member
+from crpgram.families.terms.notation.lists import LATER, Member
 from crpgram.families.terms.notation.pieces import role_name, unapplied, unfused
 from crpgram.families.terms.notation.references import split_role
 from crpgram.families.terms.notation.term import Term
@@ -158,6 +158,6 @@ def _skeleton(data: Encoding, head: str, roles: Sequence[str]) -> str:
     names, arguments = [], []
     for place, (name, references) in enumerate(map(split_role, roles), 1):
         notes = (f"[{f'{inner}=' * bool(inner)}x{source + 1}]" for _, inner, source in references)
-        names.append(name.written if isinstance(name, Member) else "" if name == "…" else name)
+        names.append(name.written if isinstance(name, Member) else "" if name == LATER else name)
         arguments.append(Term(f"x{place}" + "".join(notes)))
     return data.notation.write(unapplied(unfused(Term(head, tuple(names), tuple(arguments)))))

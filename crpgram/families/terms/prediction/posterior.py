@@ -26,6 +26,7 @@ from crpgram.families.terms.prediction.weighing import CLUES, SIGNS, Weights
 from crpgram.families.terms.prior.encoding import Encoding
 from crpgram.families.terms.prior.records import WORDING, Pairs
 from crpgram.families.terms.sampler.blocked import Task, visit_pairs
+from crpgram.families.terms.sampler.samples import pool
 from crpgram.inference.model import Plain
 from crpgram.inference.posterior import Answer, Evaluation, ItemScores, Posterior
 from crpgram.kit.compiled.jit import Records
@@ -130,7 +131,7 @@ class TermPosterior(Posterior, StoresAverage):
         if (best := reading.best()) is None:
             return [" ".join(sentence), *notes]
         pairs = self._data.candidates([best.tree], reading.tokens, reading.names)
-        wordings = _likely_wordings(self._reader.finder.seating, pairs)
+        wordings = _likely_wordings(pool(self._data, self._samples), pairs)
         written, share = self._data.notation.write(best.term), reading.listed()[0][1]
         tree = [] if wordings is None else [outline_of(best.tree, reading.spelt, wordings)]
         return [f"{' '.join(sentence)} -> {written}  ({share:.3f})", *tree, *notes]

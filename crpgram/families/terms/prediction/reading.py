@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from crpgram.corpus.kinds import Words
 from crpgram.families.terms.notation.term import Term
 from crpgram.families.terms.prediction.candidates import Candidate, Finder, Search
 from crpgram.families.terms.prediction.loose import LooseReader
+from crpgram.families.terms.prediction.novelty import Novelty
 from crpgram.families.terms.prediction.shares import Scorer, Shares
 from crpgram.families.terms.prediction.weighing import Evidence, Weights
 from crpgram.families.terms.prior.encoding import Encoding
@@ -68,25 +70,22 @@ class Reader:
         weights: Weights | None = None,
     ) -> None:
         self._data, self._search, self._loose, self._weights = data, search, loose, weights
-        self.finder = Finder(data, [sample for chain in chains for sample in chain], search)
+        self._finder = Finder(data, [sample for chain in chains for sample in chain], search)
         self._scorer = Scorer(data, [pool(data, samples) for samples in chains], search)
-        nodes = {node for tree in set(data.terms) for node in tree.walk()} if loose else ()
-        self._frames = {(node.head, node.roles) for node in nodes}
-        self._links = {link for node in nodes for link in _links(node)}
 
     def read(self, sentence: Words) -> Reading:
         data, folding = self._data, self._data.notation.folding
         spelt = folding.spelt(sentence)
-        words = tuple(map(self.finder.known_form, folding.folded(sentence)))
-        tokens, names = data.tokens(words), self.finder.new_names(words, spelt)
-        found = self.finder.find(words, tokens, names)
+        words = tuple(map(self._finder.known_form, folding.folded(sentence)))
+        tokens, names = data.tokens(words), self._finder.new_names(words, spelt)
+        found = self._finder.find(words, tokens, names)
         for meaning in self._loose.remembered(words) if self._loose else ():
             if meaning not in found:
                 tree = data.notation.tree_of_meaning(meaning, words)
                 found[meaning] = Candidate(tree, data.notation.usual[meaning])
         shares, evidence = self._scorer.shares(found, tokens, names), None
         if self._loose and shares.terms:
-            evidence = self._evidence(self._loose, words, names, shares)
+            evidence = self._evidence(self._loose, words, shares)
         if evidence and self._weights:
             logs = self._weights.logs(evidence, self._search.missed)
             rest = max(1 - np.exp(logs).sum(), self._search.missed)
@@ -95,29 +94,19 @@ class Reader:
             )
         return Reading(spelt, words, tokens, names, shares, self._scorer, evidence)
 
-    def _evidence(
-        self, loose: LooseReader, words: Words, names: dict[str, float], shares: Shares
-    ) -> Evidence:
+    def _evidence(self, loose: LooseReader, words: Words, shares: Shares) -> Evidence:
         trees = [candidate.tree for candidate in shares.terms.values()]
         logs = np.maximum(shares.logs, -1e4)
         gaps, total = np.minimum(logs.max() - logs, WORST), np.logaddexp.reduce(logs)
         counted = [
-            (
-                meaning in loose.terms,
-                sum(node.head in names for node in nodes),
-                sum((node.head, node.roles) not in self._frames for node in nodes),
-                sum(link not in self._links for node in nodes for link in _links(node)),
-                len(nodes),
-            )
+            (meaning in loose.terms, *self._novelty.of(meaning, tree))
             for meaning, tree in zip(shares.terms, trees, strict=True)
-            for nodes in [list(tree.walk())]
         ]
         clues = np.c_[-gaps, -np.log1p(gaps), loose.read(words, list(shares.terms), trees), counted]
         unseen = sum(word not in self._data.words for word in words)
         log_odds = total - math.log(max(-math.expm1(total), self._search.missed))
         return Evidence(clues, float(log_odds), len(words), unseen, shares.fit)
 
-
-def _links(node: Term) -> list[tuple[str, str | int, str]]:
-    places = enumerate(zip(node.roles or (), node.arguments, strict=True))
-    return [(node.head, role or place, argument.head) for place, (role, argument) in places]
+    @cached_property
+    def _novelty(self) -> Novelty:
+        return Novelty(self._data)

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crpgram.families.terms.notation.lists import LATER, Member, Rest
+from crpgram.families.terms.notation.names import Made
 from crpgram.families.terms.prior.chances import chance, marker_weight, weigh_phrases
 from crpgram.families.terms.prior.contexts import TOP, Level, find_marker_chains, restaurant
 from crpgram.families.terms.prior.encoding import Encoding
@@ -37,13 +39,12 @@ PATTERN = record(
     arity=np.int32,
     is_silent=np.bool_,
     order=np.int64,
-    is_open=np.bool_,  # whether a new head may have it
     first_slot=np.int32,
     leftward=np.int32,  # how many arguments come before the head's own phrase
     outward=(np.int32, MAX_ARGUMENTS),  # those from the nearest on, and then the others
 )
 """A frame with one order of its items."""
-SLOT = record(frame=np.int32, place=np.int32, role=np.int32)
+SLOT = record(frame=np.int32, place=np.int32, role=np.int32, is_last=np.bool_)
 """One argument of one frame. Slot 0 is the place of a whole term."""
 
 ALL_ORDERS = 3
@@ -57,6 +58,10 @@ class Rules(NamedTuple):
     slots: Records
     weights: np.ndarray
     """[head, pattern]: P(frame, order | head). A last column says whether the row is filled."""
+    allowed: np.ndarray
+    """[head, pattern]"""
+    links: np.ndarray
+    """[head]: for a link of a chain, the role that it fills as a last argument. Others have 0."""
 
 
 class Openings(NamedTuple):
@@ -78,16 +83,13 @@ class Openings(NamedTuple):
 
 
 def make_rules(data: Encoding, samples: Sequence[Plain], rare_functions: int) -> Rules:
-    """A new head is a bare name, or has a frame that so many rare, spelt-out heads have."""
-    rare = {head for head in data.names if data.head_counts[head] <= 2}
-    openers = Counter(roles for head, roles in data.uses if head in rare)
     used = np.concatenate([sample["orders"] for sample in samples])
     seen: dict[tuple[int, bool], list[int]] = defaultdict(list)
     for frame, is_silent, order in sorted(set(used[["frame", "is_silent", "order"]].tolist())):
         seen[frame, is_silent].append(order)
-    patterns, slots = [], [(TOP, 0, TOP)]
+    patterns, slots = [], [(TOP, 0, TOP, False)]
     for roles, frame in data.frames.items():
-        arity, is_open = len(roles or ()), not roles or openers[roles] >= rare_functions
+        arity = len(roles or ())
         for is_silent in (False, True):
             size = arity + (not is_silent)
             packed = seen[frame, is_silent]
@@ -97,12 +99,37 @@ def make_rules(data: Encoding, samples: Sequence[Plain], rare_functions: int) ->
                 leftward = 0 if is_silent else items.index(arity)
                 outward = [*items[:leftward][::-1], *items[leftward + (not is_silent) :]]
                 outward += [0] * (MAX_ARGUMENTS - arity)
-                patterns.append(
-                    (frame, arity, is_silent, order, is_open, len(slots), leftward, outward)
-                )
-        slots += [(frame, n, data.roles[role or n]) for n, role in enumerate(roles or ())]
+                patterns.append((frame, arity, is_silent, order, len(slots), leftward, outward))
+        slots += [
+            (frame, n, data.roles[role or n], n == arity - 1) for n, role in enumerate(roles or ())
+        ]
     weights = np.zeros((len(data.heads) + 2, len(patterns) + 1), np.float32)
-    return Rules(np.array(patterns, PATTERN), np.array(slots, SLOT), weights)
+    table, links = np.array(patterns, PATTERN), np.zeros(len(weights), np.int32)
+    for node in {node for tree in set(data.terms) for node in tree.walk() if node.roles}:
+        if isinstance(last := node.arguments[-1].head, Rest):
+            links[data.heads[last]] = data.roles[(node.roles or ())[-1] or len(node.arguments) - 1]
+    allowed = _allowed(data, rare_functions)[:, table["frame"]]
+    return Rules(table, np.array(slots, SLOT), weights, np.ascontiguousarray(allowed), links)
+
+
+def _allowed(data: Encoding, rare_functions: int) -> np.ndarray:
+    """[head, frame]. What the notation made is used only as it was made.
+
+    A new head is a bare name, or has a frame that so many rare, spelt-out heads have.
+    """
+    allowed = np.ones((len(data.heads) + 2, len(data.frames) + 1), bool)
+    rare = {head for head in data.names if data.head_counts[head] <= 2}
+    openers = Counter(roles for head, roles in data.uses if head in rare)
+    for roles, frame in data.frames.items():
+        allowed[-1, frame] = not roles or openers[roles] >= rare_functions
+        if any(isinstance(role, Member) or role == LATER for role in roles or ()):
+            allowed[:, frame] = False
+    for head, number in data.heads.items():
+        if isinstance(head, Made) or head in data.notation.lists.listings:
+            allowed[number] = False
+    for head, roles in data.uses:
+        allowed[data.heads[head], data.frames[roles]] = True
+    return allowed
 
 
 def new_openings(rules: Rules, heads: int, words: int, rows: int) -> Openings:
@@ -134,8 +161,7 @@ def weigh_patterns(
             step = prob(seating, by_frame + state, item, 1 / count_unplaced(arity, state))
             weight *= step if by_head == NOWHERE else prob(seating, by_head + state, item, step)
             state |= 1 << item
-        is_new = node.head == len(rules.weights) - 1
-        rules.weights[node.head, index] = weight if pattern.is_open or not is_new else 0.0
+        rules.weights[node.head, index] = weight * rules.allowed[node.head, index]
     rules.weights[node.head, -1] = 1
 
 
@@ -143,6 +169,7 @@ def weigh_patterns(
 def open_slot(
     seating: Seating,
     table: Interned,
+    rules: Rules,
     parent: int,
     slot: Record,
     heads: Records,
@@ -161,6 +188,9 @@ def open_slot(
         node = heads[index]
         overall = chance(seating, node.heads, 0, node.head, node.head_base)
         openings.fillers[row, index] = chance(seating, chain, 0, node.head, overall)
+        link = rules.links[node.head]
+        if link != 0 and (slot.role != link or not slot.is_last):
+            openings.fillers[row, index] = 0.0
     for side in (BEFORE, AFTER):
         phrases = openings.phrases[side]
         find_marker_chains(table, side, slot.place, slot.frame, parent, argument)

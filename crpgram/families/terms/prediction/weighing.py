@@ -27,6 +27,7 @@ CLUES = (
     "new frames",
     "new links",
     "nodes",
+    "members",
 )
 """What is known of each listed term."""
 SIGNS = (

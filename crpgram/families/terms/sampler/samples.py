@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from crpgram.families.terms.prior.encoding import Encoding
+from crpgram.families.terms.prior.records import NOWHERE, OWN
 from crpgram.inference.model import Plain
 from crpgram.kit.compiled.jit import Records, record
 from crpgram.kit.crp import seating as crp
@@ -37,13 +38,26 @@ def take_sample(data: Encoding, seating: crp.Seating, wordings: Records) -> Plai
     }
 
 
-def pool(data: Encoding, samples: Sequence[Plain]) -> crp.Seating:
+def pool(data: Encoding, samples: Sequence[Plain], by_use: bool = False) -> crp.Seating:
     """Restaurants with the samples' mean counts and parameters, to be read but never changed.
 
     Counts are whole numbers, so they are summed instead, and so is the concentration. That gives
     the same probabilities.
+
+    A restaurant that is a base hears only of new tables, so it underrates what is common. That is
+    right behind a narrower one, but not in its place. With `by_use`, the first base of each chain
+    of heads, frames and phrases counts every use.
     """
-    seating = seating_of(data, np.concatenate([sample["served"] for sample in samples]))
+    served = np.concatenate([sample["served"] for sample in samples])
+    if by_use:
+        nodes, bases = data.pairs.nodes, np.zeros(data.contexts.count, np.int32)
+        for chains in (nodes["heads"], nodes["frames"], nodes["phrases"][:, OWN]):
+            bases[chains[:, 0]] = chains[:, 1]
+        more = served[bases[served["restaurant"]] != NOWHERE]
+        more["restaurant"] = bases[more["restaurant"]]
+        more["customers"], more["tables"] = more["customers"] - more["tables"], 0
+        served = np.concatenate([served, more])
+    seating = seating_of(data, served)
     rows, sizes = seating.restaurants[data.contexts.starts[0] :], np.diff(data.contexts.starts)
     rows["concentration"] = np.repeat(sum(sample["concentrations"] for sample in samples), sizes)
     rows["discount"] = np.repeat(np.mean([sample["discounts"] for sample in samples], 0), sizes)
