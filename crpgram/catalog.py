@@ -21,7 +21,7 @@ from crpgram.corpus.kinds import Corpus, Text
 from crpgram.errors import InputError, unknown
 from crpgram.families.adaptor.notation import looks_like_py_cfg
 from crpgram.families.python.imports import own_modules
-from crpgram.families.terms.notation import holds_terms
+from crpgram.families.terms.notation.recognising import holds_terms
 from crpgram.inference.model import Migration, Model
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings, build, merge, require

@@ -95,7 +95,7 @@ def compile(options: Namespace) -> None:
 
 def explain_default_model(corpus: Corpus[Any], options: Namespace) -> None:
     """Say so if pairs get another model than the usual one."""
-    from crpgram.families.terms.notation import holds_terms
+    from crpgram.families.terms.notation.recognising import holds_terms
 
     if options.model is None and holds_terms(corpus):
         common.say("the outputs are terms, so the model is 'terms'; to choose another, use --model")
