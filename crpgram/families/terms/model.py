@@ -40,12 +40,14 @@ from crpgram.families.terms.sampler.guessing import guess_lexicon
 from crpgram.families.terms.sampler.samples import take_sample
 from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.sampling import Sampling
+from crpgram.inference.sequential import weigh_in_turn
 from crpgram.inference.settings import Settings, merge, require
-from crpgram.kit.compiled.arrays import carry_on, recast
+from crpgram.kit.compiled.arrays import recast
 from crpgram.kit.compiled.jit import Records
 from crpgram.kit.crp import seating as crp
-from crpgram.kit.crp.hyperparameters import Group, log_hyperprior, resample, set_up_group
-from crpgram.kit.crp.priors import Cache, Hyperprior, Prior
+from crpgram.kit.crp.groups import Group, Groups
+from crpgram.kit.crp.priors import Cache, Prior
+from crpgram.kit.crp.room import in_room
 
 SECTIONS = ("heads", "frames", "orders", "phrases", "markers", "lengths", "words")
 CACHES = ("phrases", "markers")
@@ -65,7 +67,7 @@ FORMAT_2 = {
 class State:
     data: Encoding
     seating: crp.Seating
-    groups: list[Group]
+    groups: Groups
     """One for each level."""
     wordings: Records
     chart: Chart
@@ -148,14 +150,11 @@ class TermModel(Model[Encoding, State]):
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
-        """The parameters wait while it is hot: fitted to noise, they would turn the caches off."""
         visit(state, 0, len(state.data.terms), Task.REDRAW, temperature, rng)
-        if temperature <= 1:
-            for group in state.groups:
-                resample(state.seating, group, rng)
+        state.groups.resample(state.seating, rng, temperature)
 
     def log_joint(self, state: State) -> float:
-        of_parameters = sum(log_hyperprior(state.seating, group) for group in state.groups)
+        of_parameters = state.groups.log_prior(state.seating)
         return crp.log_seating(state.seating) + state.log_base + of_parameters
 
     def sample(self, state: State) -> Plain:
@@ -191,34 +190,23 @@ class TermModel(Model[Encoding, State]):
 
     def statistics(self, state: State) -> Mapping[str, float]:
         """Each level's sampled parameters."""
-        return {
-            f"{level.name.lower()}.{name}": float(state.seating.restaurants[name][group.start])
-            for level, group in zip(Level, state.groups, strict=True)
-            for name, value in vars(self._cache(level)).items()
-            if isinstance(value, Hyperprior) and group.start < group.stop
-        }
+        return state.groups.traced(state.seating)
 
     def acceptance(self, state: State) -> Mapping[str, tuple[int, int]]:
         return {"derivation": (state.accepted, state.proposed)}
 
     def log_evidence_draw(self, data: Encoding, rng: Generator, steps: int) -> float:
-        """Sequential importance sampling, with `steps` sweeps spread between the pairs.
+        state = self._empty(data, rng)
 
-        The parameters start as a draw from their hyperpriors. Each sweep leaves the posterior of
-        the pairs so far invariant, so the weight stays unbiased (Neal 2001).
-        """
-        state, count, log_weight = self._empty(data), len(data.terms), 0.0
-        for level, group in zip(Level, state.groups, strict=True):
-            rows = state.seating.restaurants[group.start : group.stop]
-            rows["concentration"], rows["discount"] = self._cache(level).drawn_values(rng)
-        for pair in range(count):
-            for _ in range(steps * (pair + 1) // count - steps * pair // count):
-                visit(state, 0, pair, Task.REDRAW, 1.0, rng)
-                for group in state.groups:
-                    resample(state.seating, group, rng)
-            for task in (Task.PROPOSE, Task.SEAT):
-                log_weight += visit(state, pair, pair + 1, task, 1.0, rng)
-        return log_weight
+        def sweep(count: int) -> None:
+            visit(state, 0, count, Task.REDRAW, 1.0, rng)
+            state.groups.resample(state.seating, rng, 1.0)
+
+        def seat(pair: int) -> float:
+            tasks = Task.PROPOSE, Task.SEAT
+            return sum(visit(state, pair, pair + 1, task, 1.0, rng) for task in tasks)
+
+        return weigh_in_turn(len(data.terms), steps, sweep, seat)
 
     @property
     def _is_cached(self) -> bool:
@@ -252,9 +240,16 @@ class TermModel(Model[Encoding, State]):
         is_counted = self.prior == "smoothed" and section not in CACHES
         return getattr(self, section).under("crp" if is_counted else self.prior)
 
-    def _empty(self, data: Encoding) -> State:
-        seating, starts = crp.new_seating(data.contexts.count, 1.0), data.contexts.starts
-        groups = [set_up_group(seating, starts[n], starts[n + 1], self._cache(n)) for n in Level]
+    def _empty(self, data: Encoding, rng: Generator | None = None) -> State:
+        """With `rng`, the parameters are a draw from their hyperpriors."""
+        starts = data.contexts.starts
+        groups = Groups(
+            Group("", Cache(1.0, 0.0), range(starts[0]), tied=True),
+            *(
+                Group(n.name.lower(), self._cache(n), range(starts[n], starts[n + 1]), tied=True)
+                for n in Level
+            ),
+        )
         items, nodes = data.pairs.items, data.pairs.nodes
         most_nodes, most_tokens = (int(np.diff(items[name]).max()) for name in ("node", "token"))
         chart = new_chart(most_nodes, most_tokens - 1, int(nodes["arity"].max()))
@@ -262,22 +257,16 @@ class TermModel(Model[Encoding, State]):
         wordings = np.zeros(len(nodes), WORDING)
         wordings["order"] = 0x76543210 % 16 ** nodes["arity"].astype(np.int64)
         wordings["tail"][items["node"][:-1]] = np.diff(items["token"]) - 1
-        return State(data, seating, groups, wordings, chart)
+        return State(data, groups.new_seating(rng), groups, wordings, chart)
 
 
 def visit(
     state: State, start: int, stop: int, task: Task, temperature: float, rng: Generator
 ) -> float:
     """Do a task for a range of pairs. Returns the log importance weight."""
-
-    def make_room() -> None:
-        state.seating = crp.with_room(state.seating, room_needed(state.chart))
-
-    def work(first: int) -> tuple[int, int, float, float]:
-        given = state.seating, state.data.pairs, state.wordings, state.chart
-        return visit_pairs(*given, first, stop, int(task), 1 / temperature, rng)
-
-    accepted, log_base, log_importance = carry_on(work, make_room, start, stop)
+    given = state.data.pairs, state.wordings, state.chart, int(task), 1 / temperature, rng
+    room, pairs = room_needed(state.chart), range(start, stop)
+    accepted, log_base, log_importance = in_room(state, room, pairs, visit_pairs, *given)
     state.log_base += log_base
     if task == Task.REDRAW:
         state.accepted, state.proposed = state.accepted + accepted, state.proposed + stop - start

@@ -3,8 +3,8 @@
 from collections import Counter
 
 import crpgram
-from crpgram.families.terms.prior.contexts import Level
 from crpgram.families.terms.model import SECTIONS
+from crpgram.families.terms.prior.contexts import Level
 from crpgram.families.terms.prior.records import count_states
 from crpgram.fit import parts_of
 from crpgram.kit.crp import seating as crp

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from crpgram.checks import total_variation
-from crpgram.families.terms.sampler.blocked import Task, score_terms
-from crpgram.families.terms.sampler.chart import new_chart
 from crpgram.families.terms.model import visit
 from crpgram.families.terms.notation import Notation
+from crpgram.families.terms.sampler.blocked import Task, score_terms
+from crpgram.families.terms.sampler.chart import new_chart
 from crpgram.inference.evidence import average
 from tests.families.terms import oracle
 from tests.families.terms.bridge import counts_of, decoded, saids_of, set_up

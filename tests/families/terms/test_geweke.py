@@ -7,14 +7,15 @@ has just those of `LANGUAGE`. That conditions on the data alone, which sweeps do
 import math
 from collections import defaultdict
 from contextlib import suppress
+from itertools import pairwise
 
 import numba
 
 import crpgram
 from crpgram.checks import geweke
-from crpgram.families.terms.prior.contexts import Level
 from crpgram.families.terms.model import SECTIONS
 from crpgram.families.terms.notation import Notation, Term
+from crpgram.families.terms.prior.contexts import Level
 from crpgram.fit import parts_of
 from crpgram.kit.crp import seating as crp
 from tests.families.terms import oracle
@@ -133,8 +134,8 @@ def test_sweeps_keep_the_joint_distribution_with_sampled_parameters(rng):
         state = model._empty(data)
         state.seating = crp.with_room(state.seating, 500)
         state.wordings[:] = [row for said in saids for row in encoded(said)]
-        for level, group in zip(Level, state.groups, strict=True):
-            rows = state.seating.restaurants[group.start : group.stop]
+        for level, group in zip(Level, pairwise(state.data.contexts.starts), strict=True):
+            rows = state.seating.restaurants[slice(*group)]
             rows["concentration"], rows["discount"] = story.parameters[level.name.lower()]
         for number, name in restaurant_names(data).items():
             for dish, size in story.tables[name]:
@@ -148,10 +149,8 @@ def test_sweeps_keep_the_joint_distribution_with_sampled_parameters(rng):
     def statistics(state):
         rows, wordings = state.seating.restaurants, state.wordings
         found = dict.fromkeys(SECTIONS, 0)
-        for level, group in zip(Level, state.groups, strict=True):
-            found[level.name.lower().partition("_")[0]] += rows["tables"][
-                group.start : group.stop
-            ].sum()
+        for level, group in zip(Level, pairwise(state.data.contexts.starts), strict=True):
+            found[level.name.lower().partition("_")[0]] += rows["tables"][slice(*group)].sum()
         own = wordings["own_stop"] - wordings["own_start"]
         found |= {"own words": own.sum(), "silent": (own == 0).sum()}
         found |= {"before": (wordings["start"] - wordings["lead"]).sum()}

@@ -4,8 +4,8 @@ import pytest
 
 import crpgram
 from crpgram import InputError
-from crpgram.families.terms.prior.encoding import read_terms
 from crpgram.families.terms.notation import PREFIX, Notation, Term, holds_terms, notation_of
+from crpgram.families.terms.prior.encoding import read_terms
 
 
 def corpus_of(*outputs):

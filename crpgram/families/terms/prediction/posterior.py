@@ -193,8 +193,7 @@ def _likely_wordings(seating: Seating, pairs: Pairs) -> Records | None:
     pairs.items["token"][1], wordings = len(pairs.tokens), np.zeros(len(pairs.nodes), WORDING)
     for power in (SHARPNESS, 1.0):  # sharpened weights may be too small for a long sentence
         for _ in range(DRAWS):
-            given = seating, pairs, wordings, chart
-            if visit_pairs(*given, 0, 1, int(Task.PROPOSE), power, rng)[1]:
+            if visit_pairs(seating, 0, 1, pairs, wordings, chart, int(Task.PROPOSE), power, rng)[1]:
                 drawn[wordings.tobytes()] += 1
         if drawn:
             return np.frombuffer(drawn.most_common(1)[0][0], WORDING)

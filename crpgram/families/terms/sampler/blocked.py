@@ -24,6 +24,7 @@ from crpgram.families.terms.sampler.chart import NEGLIGIBLE, Chart, draw_wording
 from crpgram.families.terms.sampler.customers import DRAW, list_draws, log_frozen, most_draws
 from crpgram.kit.compiled.jit import Records, kernel, leaf
 from crpgram.kit.crp.seating import Seating, unused_bins
+from crpgram.kit.crp.trials import enter, settle
 
 
 class Task(IntEnum):
@@ -43,11 +44,11 @@ def room_needed(chart: Chart) -> int:
 @kernel
 def visit_pairs(
     seating: Seating,
+    first: int,
+    stop: int,
     pairs: Pairs,
     wordings: Records,
     chart: Chart,
-    first: int,
-    stop: int,
     task: int,
     power: float,
     rng: Generator,
@@ -72,27 +73,25 @@ def visit_pairs(
         ]
         if task == Task.SEAT:
             log_importance -= log_frozen(seating, old)
-            log_importance += customers.seat_on_trial(seating, old, rng)
-            customers.end_trial(seating, old)
-            customers.seat(seating, old, rng)
+            log_importance += customers.try_seats(seating, old, rng)
+            for draw in old:
+                enter(seating, draw, rng)
             log_base += customers.log_bases(old)
             continue
         old_weight = customers.remove(seating, old, rng)
         old_weight -= log_frozen(seating, old)
         log_total = sum_wordings(seating, nodes, tokens, common, power, NEGLIGIBLE, chart)
-        is_accepted, new = log_total > -np.inf, old
-        if is_accepted:
+        log_ratio, new = -np.inf, old
+        if log_total > -np.inf:
             draw_wordings(seating, nodes, len(tokens) - 1, power, chart, rng, proposal)
+            log_ratio = np.inf
         if task == Task.PROPOSE:
             log_importance += log_total + _log_term(seating, nodes, common.frame_base)
-        elif is_accepted:
+        elif log_total > -np.inf:
             new = new_room[: list_draws(nodes, tokens, common, proposal, new_room)]
-            new_weight = -log_frozen(seating, new)
-            new_weight += customers.seat_on_trial(seating, new, rng)
-            customers.end_trial(seating, new)
-            is_accepted = np.log(rng.random()) < power * (new_weight - old_weight)
-        customers.seat(seating, new if is_accepted else old, rng)
-        if is_accepted:
+            new_weight = customers.try_seats(seating, new, rng) - log_frozen(seating, new)
+            log_ratio = power * (new_weight - old_weight)
+        if settle(seating, old, new, log_ratio, rng.random(), rng):
             accepted += 1
             log_base += customers.log_bases(new) - customers.log_bases(old)
             for node in range(len(nodes)):

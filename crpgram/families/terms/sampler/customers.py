@@ -14,7 +14,6 @@ from crpgram.families.terms.prior.chances import chance, length_base, word_base
 from crpgram.families.terms.prior.records import (
     AFTER,
     BEFORE,
-    CHAIN,
     DEPTH,
     NO_WORDS,
     NOWHERE,
@@ -25,16 +24,14 @@ from crpgram.families.terms.prior.records import (
     item_at,
 )
 from crpgram.kit.compiled.jit import Record, Records, leaf, record, routine
-from crpgram.kit.crp import seating as crp
+from crpgram.kit.crp import trials
 from crpgram.kit.crp.seating import Seating
 
 DRAW = record(
-    chain=CHAIN,
-    dish=np.int32,
+    **trials.DRAW_FIELDS,
     parts=np.int32,
     is_part=np.bool_,
     base=np.float64,  # 1 for a phrase, whose base is the product of its parts' probabilities
-    opened=np.int32,  # how many restaurants of the chain gave it a new table, or ABSENT
 )
 ABSENT = -1
 """A part that is not drawn, because its phrase was found at a table."""
@@ -82,57 +79,37 @@ def log_frozen(seating: Seating, draws: Records) -> float:
 
 
 @routine
-def seat_on_trial(seating: Seating, draws: Records, rng: Generator) -> float:
-    """Seat the draws in turn, choosing where tables open. Returns their `_log_weight`s' sum."""
+def try_seats(seating: Seating, draws: Records, rng: Generator) -> float:
+    """As `trials.try_seats`, for draws with parts. Returns their `_log_weight`s' sum."""
     total, index = 0.0, 0
     while index < len(draws):
         draw, base = draws[index], _base(seating, draws, index)
-        probability = chance(seating, draw.chain, 0, draw.dish, base)
-        _try_chain(seating, draw, base, rng)
-        total += _log_weight(draw, probability, base)
+        total += _log_weight(draw, _try(seating, draw, base, rng), base)
         for part in draws[index + 1 : index + 1 + draw.parts]:
             if _is_new(draw):
-                total += np.log(chance(seating, part.chain, 0, part.dish, part.base))
-                _try_chain(seating, part, part.base, rng)
+                total += _try(seating, part, part.base, rng)
         index += 1 + draw.parts
+    trials.end_trials(seating, draws)
     return total
 
 
 @routine
 def remove(seating: Seating, draws: Records, rng: Generator) -> float:
-    """Remove the draws, last first, noting where tables close. It mirrors `seat_on_trial`."""
+    """Remove the draws, last first, noting where tables close. It mirrors `try_seats`."""
     total = 0.0
     for index in range(len(draws) - 1, -1, -1):
         draw = draws[index]
         if draw.is_part:
             continue
-        _remove_chain(seating, draw, rng)
+        trials.leave(seating, draw, rng)
         for at in range(index + draw.parts, index, -1):
             if _is_new(draw):
                 part = draws[at]
-                _remove_chain(seating, part, rng)
+                trials.leave(seating, part, rng)
                 total += np.log(chance(seating, part.chain, 0, part.dish, part.base))
         base = _base(seating, draws, index)
-        total += _log_weight(draw, chance(seating, draw.chain, 0, draw.dish, base), base)
+        total += _log_weight(draw, np.log(chance(seating, draw.chain, 0, draw.dish, base)), base)
     return total
-
-
-@routine
-def end_trial(seating: Seating, draws: Records) -> None:
-    for index in range(len(draws) - 1, -1, -1):
-        draw = draws[index]
-        for level in range(min(draw.opened, DEPTH - 1), -1, -1):
-            if draw.chain[level] != NOWHERE:
-                crp.end_trial(seating, draw.chain[level], draw.dish, level < draw.opened)
-
-
-@routine
-def seat(seating: Seating, draws: Records, rng: Generator) -> None:
-    """Seat the draws for good, with new tables just where they are noted."""
-    for draw in draws:
-        for level in range(min(draw.opened + 1, DEPTH)):
-            if draw.chain[level] != NOWHERE:
-                crp.seat(seating, draw.chain[level], draw.dish, level < draw.opened, rng.random())
 
 
 @routine
@@ -146,18 +123,18 @@ def log_bases(draws: Records) -> float:
 
 
 @leaf
-def _log_weight(draw: Record, probability: float, base: float) -> float:
+def _log_weight(draw: Record, log_prob: float, base: float) -> float:
     """The true probability of a draw with its seats, over that of choosing those seats.
 
     It is just the draw's probability, except for a new phrase. That phrase's seats were chosen
     with a `base` in which no part counted towards the next, and its parts' weights replace it.
     """
-    return np.log(probability / base if draw.parts and _is_new(draw) else probability)
+    return log_prob - np.log(base) if draw.parts and _is_new(draw) else log_prob
 
 
 @leaf
 def _is_new(draw: Record) -> bool:
-    return draw.opened == DEPTH
+    return draw.opened == draw.depth
 
 
 @routine
@@ -169,32 +146,21 @@ def _base(seating: Seating, draws: Records, index: int) -> float:
 
 
 @routine
-def _try_chain(seating: Seating, draw: Record, base: float, rng: Generator) -> None:
-    for level in range(DEPTH):
-        restaurant, draw.opened = draw.chain[level], level
-        if restaurant != NOWHERE:
-            old, new, _ = crp.dish_weights(seating, restaurant, draw.dish)
-            new *= chance(seating, draw.chain[level + 1 :], 0, draw.dish, base)
-            opens = rng.random() * (old + new) >= old
-            crp.seat_on_trial(seating, restaurant, draw.dish, opens)
-            if not opens:
-                return
-    draw.opened = DEPTH
-
-
-@routine
-def _remove_chain(seating: Seating, draw: Record, rng: Generator) -> None:
-    for level in range(DEPTH):
-        restaurant, draw.opened = draw.chain[level], level
-        if restaurant != NOWHERE and not crp.remove(seating, restaurant, draw.dish, rng.random()):
-            return
-    draw.opened = DEPTH
+def _try(seating: Seating, draw: Record, base: float, rng: Generator) -> float:
+    draw.log_base = np.log(base)
+    log_prob = trials.choose_tables(seating, draw, rng.random())
+    trials.enter_on_trial(seating, draw)
+    return log_prob
 
 
 @routine
 def _write(draw: Record, chain: np.ndarray, offset: int, dish: int, base: float) -> None:
+    draw.depth = 0
     for level in range(DEPTH):
-        draw.chain[level] = NOWHERE if chain[level] == NOWHERE else chain[level] + offset
+        draw.chain[level] = NOWHERE
+        if chain[level] != NOWHERE:
+            draw.chain[draw.depth] = chain[level] + offset
+            draw.depth += 1
     draw.dish, draw.base, draw.parts, draw.is_part, draw.opened = dish, base, 0, False, ABSENT
 
 
