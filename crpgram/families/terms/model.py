@@ -57,7 +57,7 @@ EFFORT = 7e7
 FEWEST_SWEEPS, MOST_SWEEPS = 10, 80
 FORMAT_2 = {
     "notation": {"infer": False, "fold": False},
-    "search": {"by_use": False, "effort": 0, "rare_functions": 0, "likeness": 1},
+    "search": {"by_use": False, "pooled": False, "effort": 0, "rare_functions": 0, "likeness": 1},
     "weighing": {"held_out": 0},
 }
 """What those runs lacked."""

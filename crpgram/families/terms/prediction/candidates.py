@@ -46,6 +46,7 @@ class Search:
     missed: float
     tail: float
     by_use: bool
+    pooled: bool
     effort: float
     rare_functions: int
     likeness: float

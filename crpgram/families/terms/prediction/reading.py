@@ -70,8 +70,10 @@ class Reader:
         weights: Weights | None = None,
     ) -> None:
         self._data, self._search, self._loose, self._weights = data, search, loose, weights
-        self._finder = Finder(data, [sample for chain in chains for sample in chain], search)
-        self._scorer = Scorer(data, [pool(data, samples) for samples in chains], search)
+        samples = [sample for chain in chains for sample in chain]
+        self._finder = Finder(data, samples, search)
+        grammars = [pool(data, own) for own in ([samples] if search.pooled else chains)]
+        self._scorer = Scorer(data, grammars, search)
 
     def read(self, sentence: Words) -> Reading:
         data, folding = self._data, self._data.notation.folding
