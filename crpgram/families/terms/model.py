@@ -38,6 +38,7 @@ from crpgram.families.terms.sampler.blocked import Task, room_needed, visit_pair
 from crpgram.families.terms.sampler.chart import Chart, new_chart
 from crpgram.families.terms.sampler.guessing import guess_lexicon
 from crpgram.families.terms.sampler.samples import take_sample
+from crpgram.families.terms.sampler.tables import reshare_tables
 from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.sequential import weigh_in_turn
@@ -151,6 +152,7 @@ class TermModel(Model[Encoding, State]):
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
         visit(state, 0, len(state.data.terms), Task.REDRAW, temperature, rng)
+        reshare_tables(state, rng)
         state.groups.resample(state.seating, rng, temperature)
 
     def log_joint(self, state: State) -> float:

@@ -41,7 +41,7 @@ from crpgram.families.terms.notation.references import Link, find_links, resolve
 from crpgram.families.terms.notation.sentences import Folding, folding_of
 from crpgram.families.terms.notation.survey import syntax_of
 from crpgram.families.terms.notation.syntax import Syntax
-from crpgram.families.terms.notation.term import Term, check_size
+from crpgram.families.terms.notation.term import INFIX, PREFIX, Term, check_size
 from crpgram.families.terms.notation.variables import (
     Variable,
     Variables,
@@ -134,6 +134,14 @@ class Notation:
         """How the corpus most often writes each of its meanings."""
         for term, _ in Counter(terms).most_common():
             self.usual.setdefault(meanings[term], term)
+        is_odd = self.syntax.kind == "row" or any(
+            not node.head or INFIX in (node.roles or ()) or node.roles == (PREFIX,)
+            for term in bare
+            for node in term.walk()
+        )
+        is_changed = self.appliers or self.variables.binders or self.long_names != LongNames()
+        self._is_plain = not options.infer or not (is_odd or is_changed)
+        """Whether every tree can be written just as it is."""
 
     def read(self, text: str) -> Term:
         return self.long_names.joined(check_size(self.syntax.read(text)))
@@ -173,17 +181,17 @@ class Notation:
 
     def term(self, tree: Term) -> tuple[Term, Term]:
         """A tree's meaning, and its term. A LookupError means that it stands for none."""
-        bare = resolved(tree)
-        if self.options.infer:
-            bare = self.variables.free_as_names(self.lists.unchained(unfused(bare)))
-        if (meaning := self._sorted(bare)) in self.usual and not self.variables.has_stray(bare):
-            return meaning, self.usual[meaning]
-        if not self.options.infer:
-            return meaning, bare
-        if self.variables.has_stray(bare):
+        bare = resolved(tree) if self.links else tree
+        bare = unfused(bare) if self.bonds or self._fuses_leaves else bare
+        bare = self.variables.free_as_names(self.lists.unchained(bare))
+        if self.variables.bound and self.variables.has_stray(bare):
             raise LookupError("an unbound variable")
-        bare = self.variables.free_renamed(self.lists.as_written(bare))
-        term = self.variables.with_names(unapplied(bare))
+        if (meaning := self._sorted(bare)) in self.usual:
+            return meaning, self.usual[meaning]
+        term = self.variables.free_renamed(self.lists.as_written(bare))
+        if self._is_plain:
+            return meaning, term
+        term = self.variables.with_names(unapplied(term))
         try:  # the search may nest operators, or give frames, in ways that no text could
             term = self.read(self.write(term))
         except InputError as error:
@@ -225,9 +233,11 @@ class Notation:
         if not self.options.infer:
             return said
         chained = self.lists.chained(self.variables.free_as_distances(said))
-        if not (self.variables.binders or self.variables.free or self.shared):
-            return chained
-        return with_leaves_fused(chained, self._is_silent)
+        return with_leaves_fused(chained, self._is_silent) if self._fuses_leaves else chained
+
+    @property
+    def _fuses_leaves(self) -> bool:
+        return bool(self.variables.binders or self.variables.free or self.shared)
 
     def _is_silent(self, leaf: Term) -> bool:
         return isinstance(leaf.head, Variable) or leaf.head in self.shared

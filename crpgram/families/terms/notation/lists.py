@@ -89,6 +89,8 @@ class Lists:
         """Undo `chained`, and the turns of `as_said`. A LookupError means that no term gives it."""
         if isinstance(term.head, Rest):
             raise LookupError(term.head)
+        if not any(isinstance(node.head, Rest | Turned) or _is_made(node) for node in term.walk()):
+            return term
         return term.rebuilt(_unchain)
 
     def as_written(self, term: Term) -> Term:
@@ -136,6 +138,10 @@ class Lists:
         if len(arguments) <= start + 2:
             return Term(node.head, roles, arguments)
         return Term(node.head, (*roles[:start], *roles_left), (*arguments[:start], *arguments_left))
+
+
+def _is_made(node: Term) -> bool:
+    return any(isinstance(role, Member) or role == LATER for role in node.roles or ())
 
 
 def _unchain(node: Term) -> Term:

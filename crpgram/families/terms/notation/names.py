@@ -57,7 +57,8 @@ class LongNames(NamedTuple):
         if node.head not in self.under or not node.is_positional:
             return node
         arguments: list[Term] = []
-        for is_bare, run in groupby(node.arguments, lambda part: part.roles is None):
+        for is_bare, group in groupby(node.arguments, lambda part: part.roles is None):
+            run = list(group)
             arguments += [Term(" ".join(part.head for part in run))] if is_bare else run
         return Term(node.head, ("",) * len(arguments), tuple(arguments))
 

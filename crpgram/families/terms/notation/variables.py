@@ -165,8 +165,11 @@ def _find_binders(terms: Sequence[Term]) -> Variables:
         defaultdict[int, Counter[str]](Counter),
         defaultdict[int, Counter[str]](Counter),
     )
+
+    def declared(node: Term) -> str | None:
+        return _declared(node, names) if node.head in binders else None
+
     for term in terms:
-        declared = lambda node: _declared(node, names) if node.head in binders else None
         found = [(name, scope) for n, scope in _scopes(term, declared) if (name := declared(n))]
         for number, (name, scope) in enumerate(found):
             in_order[number][name] += 1

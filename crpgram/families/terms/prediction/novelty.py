@@ -38,9 +38,9 @@ class Novelty:
         self._unknown = -math.log(2 * lists.total() + 1)
 
     def of(self, meaning: Term, tree: Term) -> tuple[float, ...]:
-        """Its new heads, frames and links; its nodes; and the log probability of its lists' members.
+        """Its new heads, frames and links; its nodes; the log probability of its lists' members.
 
-        A chain knows only the member before. Here each kind has its own odds of coming once or twice.
+        A chain knows only the member before. Here each kind has its odds of coming once or twice.
         """
         nodes = list(tree.walk())
         return (

@@ -87,7 +87,7 @@ class TermPosterior(Posterior, StoresAverage):
     def evaluate(self, test: Any) -> Evaluation:
         """Exact match, and log P(term | sentence), also by category if there are any.
 
-        `accuracy` ignores the names of variables and the order of lists. `strict_accuracy` does not.
+        Only `strict_accuracy` minds the names of variables and the order of lists.
         """
         right, strict, logs = np.zeros((3, len(test)))
         for index, (pair, term) in enumerate(zip(test, self._terms_of(test), strict=True)):

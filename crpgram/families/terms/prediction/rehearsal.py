@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from numpy.random import Generator
 
+from crpgram.corpus.kinds import Words
 from crpgram.families.terms.notation.layer import Example
+from crpgram.families.terms.notation.term import Term
 from crpgram.families.terms.prediction.reading import Reader
 from crpgram.families.terms.prediction.weighing import Evidence, Weighing
 from crpgram.families.terms.prior.encoding import Encoding
@@ -22,22 +25,38 @@ def rehearse(
     learn: Callable[[Sequence[Example]], Reader],
     rng: Generator,
 ) -> Iterator[tuple[Evidence, int | None]]:
-    """For each held-out sentence, its evidence and the place of its term among those listed.
-
-    No fold is tested on a sentence that it learned from. Every second one has not met the
-    meaning either, since a user's sentences may mean new things more often than the corpus's do.
-    """
+    """For each held-out sentence, its evidence and the place of its term among those listed."""
     examples = [example for example in data.examples if len(example.words) <= LONGEST]
-    distinct = list({e.words: e for e in examples if e.is_sentence}.values())
-    if len(distinct) < settings.fewest:
-        return
-    shuffled = [distinct[index] for index in rng.permutation(len(distinct))]
-    size = min(len(distinct) // FOLDS, settings.held_out)
-    for fold in range(min(-(-settings.held_out // size), FOLDS) if size else 0):
-        held = shuffled[fold * size : (fold + 1) * size]
-        sentences = {example.words for example in held}
-        reader = learn([e for e in examples if e.words not in sentences or not e.is_sentence])
-        for example in held:
+    for held in _folds(data, [e for e in examples if e.is_sentence], settings, rng):
+        reader = learn([e for e in examples if e.words not in held or not e.is_sentence])
+        for example in held.values():
             reading = reader.read(example.spelt)
             if reading.evidence:
                 yield reading.evidence, reading.place_of(example.term)
+
+
+def _folds(
+    data: Encoding, examples: Sequence[Example], settings: Weighing, rng: Generator
+) -> Iterator[dict[Words, Example]]:
+    """Distinct sentences. A user's may mean new things more often than the corpus's own do.
+
+    So a share of each fold is all the sentences of some meanings: in the first, the largest.
+    """
+    distinct = list({example.words: example for example in examples}.values())
+    if len(distinct) < settings.fewest or not settings.held_out:
+        return
+    shuffled = [distinct[index] for index in rng.permutation(len(distinct))]
+    groups: dict[Term, list[Example]] = defaultdict(list)
+    for example in shuffled:
+        groups[data.notation.meaning(example.term)].append(example)
+    size = min(len(distinct) // FOLDS, settings.held_out)
+    quota, count = settings.new_meanings * size, min(-(-settings.held_out // size), FOLDS)
+    meanings = [meaning for meaning, own in groups.items() if 2 * len(own) <= quota]
+    by_size = sorted(meanings, key=lambda meaning: -sum(1 for _ in meaning.walk()))
+    for fold in range(count):
+        held: list[Example] = []
+        for meaning in by_size if fold == 0 and count > 1 else meanings[fold::count]:
+            if len(held) < quota:
+                held += groups[meaning]
+        held += shuffled[fold * size :][: max(size - len(held), 0)]
+        yield {example.words: example for example in held}

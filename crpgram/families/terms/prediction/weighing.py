@@ -51,11 +51,13 @@ class Weighing:
 
     held_out: int
     fewest: int
+    new_meanings: float
     spread: float
 
     def __post_init__(self) -> None:
         require(self.held_out >= 0, "held_out", "0 or more", self.held_out)
         require(self.fewest >= 10, "fewest", "at least 10", self.fewest)
+        require(0 <= self.new_meanings < 1, "new_meanings", "from 0 to below 1", self.new_meanings)
         require(0 < self.spread < np.inf, "spread", "positive and finite", self.spread)
 
 
