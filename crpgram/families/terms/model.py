@@ -55,7 +55,10 @@ CACHES = ("phrases", "markers")
 """The sections whose dishes are whole phrases. The others choose among a few fixed things."""
 EFFORT = 7e7
 """The work that a default run aims at, in the units of `_work_of_sweep`."""
-FEWEST_SWEEPS, MOST_SWEEPS = 10, 80
+CHAINS = 4
+FEWEST_SWEEPS, MOST_SWEEPS = 10, 120
+MILD = 2.0
+"""Above this temperature the parameters wait: fitted to noise, they would turn the caches off."""
 FORMAT_2 = {
     "notation": {"infer": False, "fold": False},
     "search": {"by_use": False, "pooled": False, "effort": 0, "rare_functions": 0, "likeness": 1},
@@ -138,9 +141,8 @@ class TermModel(Model[Encoding, State]):
     def sampling(self, data: Encoding) -> Sampling:
         """A larger corpus gets fewer sweeps, since each one teaches it more."""
         affordable = EFFORT / _work_of_sweep(data.pairs)
-        chains = 6 if affordable >= 6 * MOST_SWEEPS else 4
-        sweeps = int(np.clip(affordable / chains, FEWEST_SWEEPS, MOST_SWEEPS))
-        return Sampling(sweeps, chains, anneal="linear", hottest=2.0, cooling=0.6, samples=10)
+        sweeps = int(np.clip(affordable / CHAINS, FEWEST_SWEEPS, MOST_SWEEPS))
+        return Sampling(sweeps, CHAINS, anneal="linear", hottest=MILD, cooling=0.6, samples=10)
 
     def init(self, data: Encoding, rng: Generator) -> State:
         """Word every term under one frozen grammar, so that no early pair sets the pattern."""
@@ -151,9 +153,10 @@ class TermModel(Model[Encoding, State]):
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
+        """The parameters and the tables take long to suit each other, so they start early."""
         visit(state, 0, len(state.data.terms), Task.REDRAW, temperature, rng)
         reshare_tables(state, rng)
-        state.groups.resample(state.seating, rng, temperature)
+        state.groups.resample(state.seating, rng, 1.0 if temperature <= MILD else temperature)
 
     def log_joint(self, state: State) -> float:
         of_parameters = state.groups.log_prior(state.seating)
@@ -231,7 +234,7 @@ class TermModel(Model[Encoding, State]):
     ) -> Reader:
         data = self._encoded(notation, examples)
         state, samples = self.init(data, rng), []
-        for _ in range(max(self.sampling(data).sweeps // 4, 3)):
+        for _ in range(max(self.sampling(data).sweeps // 6, 3)):
             self.sweep(state, rng, 1.0)
             samples.append(self.sample(state))
         loose = LooseReader(data, self.loose, self.prior)
