@@ -56,7 +56,7 @@ CACHES = ("phrases", "markers")
 EFFORT = 7e7
 """The work that a default run aims at, in the units of `_work_of_sweep`."""
 CHAINS = 4
-FEWEST_SWEEPS, MOST_SWEEPS = 10, 120
+FEWEST_SWEEPS, ENOUGH_SWEEPS, MOST_SWEEPS = 10, 120, 480
 MILD = 2.0
 """Above this temperature the parameters wait: fitted to noise, they would turn the caches off."""
 FORMAT_2 = {
@@ -135,14 +135,24 @@ class TermModel(Model[Encoding, State]):
 
     def prepare(self, corpus: Any) -> Encoding:
         notation = Notation(corpus, self.notation)
+        if notation.has_graphs:
+            cause = (
+                "the outputs are graphs, whose variables are numbered in no order that their terms "
+                "show, as by the places of words; 'terms' cannot learn those, so rewrite each "
+                "output as one nested term"
+            )
+            raise InputError(cause, corpus.source)
         entries = notation.entries(self.lexicon) * self.lexicon_uses
         return self._encoded(notation, notation.examples + entries)
 
     def sampling(self, data: Encoding) -> Sampling:
         """A larger corpus gets fewer sweeps, since each one teaches it more."""
-        affordable = EFFORT / _work_of_sweep(data.pairs)
-        sweeps = int(np.clip(affordable / CHAINS, FEWEST_SWEEPS, MOST_SWEEPS))
-        return Sampling(sweeps, CHAINS, anneal="linear", hottest=MILD, cooling=0.6, samples=10)
+        affordable = EFFORT / _work_of_sweep(data.pairs) / CHAINS
+        sweeps = int(np.clip(affordable, FEWEST_SWEEPS, ENOUGH_SWEEPS))
+        # In a tiny corpus the parameters wander widely, and only a long run shows that it settled.
+        sweeps = max(sweeps, min(int(affordable / 3), MOST_SWEEPS))
+        cooling = min(0.6, ENOUGH_SWEEPS / sweeps)
+        return Sampling(sweeps, CHAINS, "linear", hottest=MILD, cooling=cooling, samples=10)
 
     def init(self, data: Encoding, rng: Generator) -> State:
         """Word every term under one frozen grammar, so that no early pair sets the pattern."""
@@ -234,7 +244,7 @@ class TermModel(Model[Encoding, State]):
     ) -> Reader:
         data = self._encoded(notation, examples)
         state, samples = self.init(data, rng), []
-        for _ in range(max(self.sampling(data).sweeps // 6, 3)):
+        for _ in range(max(min(self.sampling(data).sweeps, ENOUGH_SWEEPS) // 6, 3)):
             self.sweep(state, rng, 1.0)
             samples.append(self.sample(state))
         loose = LooseReader(data, self.loose, self.prior)

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import numba
+
 import crpgram
 from crpgram.families.terms.model import SECTIONS
 from crpgram.families.terms.prior.contexts import Level
@@ -15,7 +17,7 @@ from tests.families.terms.oracle import OWN, TOP, Said
 def settings_of(concentration, discount):
     base = {"spelling": oracle.SPELLING, "stem": oracle.STEM, "new_heads": oracle.NEW_HEADS}
     cache = {"concentration": concentration, "discount": discount}
-    return dict.fromkeys(SECTIONS, cache) | {"base": base}
+    return dict.fromkeys(SECTIONS, cache) | {"base": base, "notation": {"infer": False}}
 
 
 def set_up(pairs, parameters):
@@ -25,6 +27,11 @@ def set_up(pairs, parameters):
         crpgram.start(pairs, "terms", prior=parameters.prior, settings=settings)
     )
     return model, data, oracle.Language(sum(data.sentences, ()), data.terms, parameters.prior)
+
+
+@numba.njit
+def open_table(seating, restaurant, dish, size):
+    crp.resize_table(seating, restaurant, dish, 0, size)
 
 
 def restaurant_names(data):

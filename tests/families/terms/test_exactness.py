@@ -2,18 +2,22 @@
 
 import math
 from collections import Counter
+from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from crpgram.checks import total_variation
 from crpgram.families.terms.model import visit
-from crpgram.families.terms.notation import Notation
+from crpgram.families.terms.notation.syntax import Syntax
 from crpgram.families.terms.sampler.blocked import Task, score_terms
 from crpgram.families.terms.sampler.chart import new_chart
+from crpgram.families.terms.sampler.tables import reshare_tables
 from crpgram.inference.evidence import average
+from crpgram.kit.crp import seating as crp
 from tests.families.terms import oracle
-from tests.families.terms.bridge import counts_of, decoded, saids_of, set_up
+from tests.families.terms.bridge import counts_of, decoded, open_table, saids_of, set_up
 from tests.families.terms.oracle import Parameters
 
 PRIORS = ["crp", "pitman-yor", "smoothed", "fixed"]
@@ -58,7 +62,7 @@ def test_the_chart_sums_over_every_wording(prior, rng):
         ("to cat", "give(to=cat, what=dog, by=dog)"),
         ("cat a cat", "cat(dog, give)"),  # contexts and phrases that training lacks
     ]:
-        words, term = tuple(sentence.split()), Notation().read(text)
+        words, term = tuple(sentence.split()), Syntax().read(text)
         pairs = state.data.candidates([term], state.data.tokens(words), {})
         (log,) = score_terms(state.seating, pairs, 0.0, new_chart(4, len(words), 3))
         weights = frozen_weights(state, language, parameters, term, words)
@@ -86,7 +90,7 @@ def test_derivations_and_tables_match_enumeration(prior, rng):
     joint, mean_tables = oracle.posterior(language, data.sentences, data.terms, parameters)
     state, saids, tables = model.init(data, rng), [], []
     for _ in range(15_000):
-        visit(state, 0, len(TINY), Task.REDRAW, 1.0, rng)
+        model.sweep(state, rng, 1.0)
         saids.append(saids_of(state))
         tables.append(state.seating.restaurants["tables"].sum())
     assert total_variation(joint, saids) < 0.06
@@ -104,6 +108,25 @@ def test_enumeration_catches_an_acceptance_ratio_raised_to_the_wrong_power(rng):
         visit(state, 0, len(TINY), Task.REDRAW, 1.3, rng)
         saids.append(saids_of(state))
     assert total_variation(joint, saids) > 0.06
+
+
+def test_resharing_tables_matches_enumeration(rng):
+    """Three tables of one dish, with eight customers between them."""
+    discount, state = 0.4, SimpleNamespace(seating=crp.with_room(crp.new_seating(2, 1.0), 100))
+    state.seating.restaurants["discount"] = discount
+    for size in (2, 3, 3):
+        open_table(state.seating, 1, 0, size)
+    exact = Counter()
+    for sizes in (s for s in product(range(1, 7), repeat=3) if sum(s) == 8):
+        ways = (math.gamma(size - discount) / math.factorial(size) for size in sizes)
+        exact[tuple(sorted(sizes))] += math.prod(ways)
+
+    def step():
+        reshare_tables(state, rng)
+        bins = state.seating.bins[state.seating.bins["size"] > 0]
+        return tuple(sorted(np.repeat(bins["size"], bins["tables"]).tolist()))
+
+    assert total_variation(exact, (step() for _ in range(6000))) < 0.025
 
 
 def test_the_log_joint_keeps_track_of_what_the_bases_served(rng):

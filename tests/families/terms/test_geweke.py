@@ -9,20 +9,25 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import pairwise
 
-import numba
-
 import crpgram
 from crpgram.checks import geweke
 from crpgram.families.terms.model import SECTIONS
-from crpgram.families.terms.notation import Notation, Term
+from crpgram.families.terms.notation.syntax import Syntax
+from crpgram.families.terms.notation.term import Term
 from crpgram.families.terms.prior.contexts import Level
 from crpgram.fit import parts_of
 from crpgram.kit.crp import seating as crp
 from tests.families.terms import oracle
-from tests.families.terms.bridge import dish_name, encoded, restaurant_names, settings_of
+from tests.families.terms.bridge import (
+    dish_name,
+    encoded,
+    open_table,
+    restaurant_names,
+    settings_of,
+)
 from tests.families.terms.oracle import LONGEST, OWN, ROOT, Said
 
-LANGUAGE = oracle.Language("ab", [Notation().read("a(a, b)")], "pitman-yor")
+LANGUAGE = oracle.Language("ab", [Syntax().read("a(a, b)")], "pitman-yor")
 PAIRS, MOST_NODES, MOST_WORDS = 2, 6, 10
 
 
@@ -129,7 +134,7 @@ def test_sweeps_keep_the_joint_distribution_with_sampled_parameters(rng):
         story, saids, sentences = draw_wordings(terms, rng)
         story.parameters.update(of_terms.parameters)
         story.tables.update(of_terms.tables)
-        pairs = [(" ".join(s), Notation().write(t)) for s, t in zip(sentences, terms, strict=True)]
+        pairs = [(" ".join(s), Syntax().write(t)) for s, t in zip(sentences, terms, strict=True)]
         data = model.prepare(crpgram.read(pairs))
         state = model._empty(data)
         state.seating = crp.with_room(state.seating, 500)
@@ -158,11 +163,6 @@ def test_sweeps_keep_the_joint_distribution_with_sampled_parameters(rng):
 
     scores = geweke(forward, step, statistics, rng, draws=400, steps=4)
     assert max(map(abs, scores.values())) < 4, scores
-
-
-@numba.njit
-def open_table(seating, restaurant, dish, size):
-    crp.resize_table(seating, restaurant, dish, 0, size)
 
 
 def number_of(data, restaurant, dish):

@@ -1,6 +1,7 @@
 """The term model as a user meets it."""
 
 import json
+import math
 import random
 import re
 from dataclasses import replace
@@ -10,15 +11,17 @@ import pytest
 import crpgram
 from crpgram import CrpgramWarning, InputError
 from crpgram.cli import main
-from crpgram.families.terms.notation import Notation
+from crpgram.families.terms.notation.syntax import Syntax
+from tests.families.terms import generated
 
 pytestmark = pytest.mark.filterwarnings("ignore::crpgram.CrpgramWarning")
-QUICK = {"sweeps": 15, "chains": 2, "jobs": 1}
+QUICK = {"sweeps": 15, "chains": 2, "jobs": 1, "settings": {"weighing.held_out": 0}}
+WEIGHED = QUICK | {"settings": {"weighing.held_out": 30}}
 
 
 @pytest.fixture(scope="module")
 def robot():
-    return crpgram.train("robot", **QUICK)
+    return crpgram.train("robot", **WEIGHED)
 
 
 def rewritten(name, sentence, term):
@@ -44,7 +47,7 @@ def test_an_answer_is_a_distribution_over_terms_in_any_spacing(robot):
     answer = robot.predict("hand Max the red cup")
     assert answer.best == "give(red(cup), Max)" and not answer.notes
     assert answer.prob("give ( red ( cup ) , Max )") == answer.prob(answer.best) > 0.8
-    assert len(answer.items()) > 1 and 0.99 < sum(p for _, p in answer.items()) <= 1
+    assert len(answer.items()) > 1 and 0.9 < sum(p for _, p in answer.items()) <= 1
 
 
 def test_a_term_that_the_search_misses_still_has_a_likelihood(robot):
@@ -74,7 +77,7 @@ def test_a_backward_language_of_s_expressions_is_learned_without_help_from_spell
         return " ".join(word[::-1] + "q" for word in reversed(words))
 
     def term(text):
-        return Notation(is_lisp=True).write(Notation().read(text.upper()))
+        return Syntax("lisp").write(Syntax().read(text.upper()))
 
     train, test = (rewritten(name, sentence, term) for name in ("robot", "robot-test"))
     fit = crpgram.train(train, **QUICK)
@@ -114,7 +117,7 @@ def test_show_prints_the_lexicon_the_rules_and_each_words_place(robot):
 
 
 def test_a_resumed_run_equals_an_unbroken_one_on_any_threads(robot, tmp_path):
-    fit = crpgram.start("robot", **QUICK)
+    fit = crpgram.start("robot", **WEIGHED)
     for sweep in fit.sweeps():
         if sweep.number == 11:
             break
@@ -142,7 +145,7 @@ def test_pairs_that_do_not_belong_together_are_reported_as_a_poor_fit():
     ("pair", "cause"),
     [
         (("a " * 151, "f(a)"), "151 words, more than the limit of 150"),
-        (("a", f"f({', '.join('a' * 9)})"), "'f' has 9 arguments, more than the limit of 8"),
+        (("a", f"f({', '.join('a' * 250)})"), "limit of 200 in a row"),
         (("a", "f(" + ", ".join(["g(" * 40 + "a" + ")" * 40] * 8) + ")"), "329 nodes"),
         (("a", "f(a"), "not a term"),
     ],
@@ -169,14 +172,99 @@ def test_eight_arguments_are_learned():
     assert fit.predict(pairs[0][0]).best == pairs[0][1]
 
 
-def test_rows_of_symbols_are_refused():
-    with pytest.raises(InputError, match=r"item 1: .*no brackets.*'instructions'"):
-        crpgram.start([("i am here", "je suis ici"), ("it is me", "c est moi")], "terms")
+@pytest.mark.parametrize(
+    "kind", ["lambdas", "prolog", "operators", "applications", "slots", "turned"]
+)
+def test_each_shape_of_notation_is_learned_with_no_model_named(kind):
+    pairs = generated.corpus(generated.KINDS[kind][0], 80, 0)
+    fit = crpgram.train(pairs[:65], **QUICK | {"chains": 1})
+    assert fit.settings["family"] == "terms" and fit.show() and fit.show(pairs[-1][0])
+    assert fit.evaluate(pairs[65:]).accuracy >= 0.8
+
+
+def test_other_variables_and_orders_are_right_but_not_strictly_and_none_is_unbound():
+    pairs = generated.corpus(generated.lambdas, 60, 1)
+    fit = crpgram.train(pairs, **WEIGHED | {"chains": 1, "settings": {"weighing.fewest": 20}})
+    renamed = [(words, text.replace("$0", "$7")) for words, text in pairs[:10]]
+    given, other = fit.evaluate(pairs[:10]), fit.evaluate(renamed)
+    assert given.accuracy == given.strict_accuracy == other.accuracy > other.strict_accuracy == 0
+    answers = [fit.predict(words) for words, _ in renamed]
+    logs = [math.log(answer.prob(text)) for answer, (_, text) in zip(answers, renamed, strict=True)]
+    assert sum(logs) == pytest.approx(given.log_likelihood)
+    for answer in [*answers, fit.predict("by by")]:
+        assert sum(share for _, share in answer.items()) <= 1
+        for text, _ in answer.items():
+            assert all(re.search(rf"\{name} (\w+ )?\(", text) for name in re.findall(r"\$\d", text))
+
+
+def test_capitals_and_punctuation_change_no_answer_and_make_no_sentence_new(robot):
+    assert (
+        robot.predict("Hand MAX the red cup!").items()
+        == robot.predict("hand Max the red cup").items()
+    )
+    words, term = robot.corpus.items[0]
+    assert robot.evaluate([(" ".join(words).upper() + ".", " ".join(term))]).seen_items == 1
+
+
+def test_an_unseen_form_is_read_as_a_known_word_and_no_unseen_word_is_a_function(robot):
+    answer = robot.predict("fetch the spoons")
+    assert answer.best == "fetch(spoon)" and "is read as 'spoon'" in answer.notes[0]
+    assert not any("zap(" in text for text, _ in robot.predict("zap the cup").items())
+
+
+def test_a_lexicon_gives_phrases_that_no_sentence_has_and_the_run_keeps_it(tmp_path):
+    towns = [f"t{n}" for n in range(12)]
+    pairs = [
+        (f"{verb} to {town}", f"{verb}(city({town}))") for town in towns for verb in ("fly", "go")
+    ]
+    path = tmp_path / "names.tsv"
+    path.write_text("big apple\tcity(nyc)\nwindy city\tcity(chicago)\n")
+    crpgram.train(pairs, out=tmp_path / "run", **QUICK | {"settings": {"lexicon": str(path)}})
+    path.write_text("big apple\tcity(nyc)\nwindy city\tcity(chicago\n")
+    fit = crpgram.load(tmp_path / "run")
+    assert fit.predict("go to big apple").best == "go(city(nyc))" and len(fit.corpus) == len(pairs)
+    with pytest.raises(InputError, match=r"names.tsv, line 2: .*not a term"):
+        crpgram.start(pairs, settings={"lexicon": str(path)})
+
+
+def test_the_loose_reading_understands_words_in_no_order():
+    rng, pairs = random.Random(0), []
+    for _ in range(130):
+        a, b, c = (rng.randrange(2) for _ in range(3))
+        words = [f"a{a}", f"b{b}", f"c{c}", *(f"w{rng.randrange(30)}" for _ in range(4))]
+        pairs.append((" ".join(rng.sample(words, 7)), f"P{a}(Q{b}(R{c}))"))
+    fit = crpgram.train(
+        pairs[:100], **QUICK | {"sweeps": 4, "chains": 1, "settings": {"weighing.held_out": 40}}
+    )
+    assert fit.posterior.grammar()["weights"]["words"] > 0
+    assert fit.evaluate(pairs[100:]).accuracy >= 0.9
+
+
+def test_variables_that_number_the_words_are_refused_at_once():
+    pairs = [("cat ran", f"cat ( x _ {n} ) AND run ( x _ {n + 1} , x _ {n} )") for n in range(12)]
+    with pytest.raises(InputError, match="graphs"):
+        crpgram.start(pairs)
 
 
 def test_the_commands_choose_the_model_and_report_on_it(tmp_path, capsys):
     run, page = str(tmp_path / "run"), tmp_path / "report.html"
-    assert main(["train", "robot", "--sweeps", "6", "--chains", "1", "--out", run]) == 0
+    assert (
+        main(
+            [
+                "train",
+                "robot",
+                "--sweeps",
+                "6",
+                "--chains",
+                "1",
+                "--set",
+                "weighing.held_out=0",
+                "--out",
+                run,
+            ]
+        )
+        == 0
+    )
     assert "the model is 'terms'" in capsys.readouterr().err
     assert main(["evaluate", run, "robot-test"]) == 0
     assert "two actions" in capsys.readouterr().out

@@ -50,6 +50,7 @@ from crpgram.families.terms.notation.variables import (
 )
 from crpgram.inference.settings import require
 
+MANY_NAMES = 10
 MOST_WORK = 2e6
 """A node is kept whole if two to the power of its arguments, times its words cubed, is no more."""
 
@@ -142,6 +143,15 @@ class Notation:
         is_changed = self.appliers or self.variables.binders or self.long_names != LongNames()
         self._is_plain = not options.infer or not (is_odd or is_changed)
         """Whether every tree can be written just as it is."""
+
+    @property
+    def has_graphs(self) -> bool:
+        """Whether the terms have several free variables each, under many more names than that."""
+        if len(self.variables.free) < MANY_NAMES:
+            return False
+        terms = {example.term for example in self.examples}
+        counts = [len(set(filter(self.variables.is_free, term.walk()))) for term in terms]
+        return sum(counts) / len(counts) > 1.5 and max(counts) < len(self.variables.free) - 2
 
     def read(self, text: str) -> Term:
         return self.long_names.joined(check_size(self.syntax.read(text)))

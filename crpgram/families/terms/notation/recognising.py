@@ -112,5 +112,7 @@ def _findings(notation: Notation) -> Iterator[str]:
     for title, listed in named.items():
         if names := list(dict.fromkeys(listed)):
             yield f"{title}: {'  '.join(names[:SHOWN])}" + "  ..." * (len(names) > SHOWN)
+    if notation.has_graphs:
+        yield "graphs, which the model cannot learn"
     if CASE in notation.folding.kept:
         yield "capitals matter"

@@ -15,9 +15,8 @@ SQUARE = "[]"
 """The head of `[a, b]`, where calls have round brackets."""
 _LOOSEST_FIRST = (";", "<-> <=> ↔", "-> => →", "| || ∨", "& && ∧", "", "= == != < > <= >=", "+ -")  # noqa: RUF001
 """Operators by precedence. Words such as AND take the empty place, and all others bind tightest."""
-_JOINING = r"<->|<=>|->|=>|&&?|\|\|?|[;∧∨→↔]"  # noqa: RUF001
+_JOINING = r"(?:<->|<=>|->|=>|&&?|\|\|?|[;∧∨→↔])(?!\s*[,)\]])"  # noqa: RUF001
 _NEGATING = r"(?:\\\+|[~¬!])(?!=)"
-_SPACING = {",": ("", " "), "=": ("", ""), **dict.fromkeys("()[]", ("", ""))}
 
 
 def is_symbol(token: str) -> bool:
@@ -77,7 +76,8 @@ class Syntax:
         return re.compile(rf"{quoted}|{spaced}|{_JOINING}|{_NEGATING}|{name}|\S")
 
     def _spaced(self, mark: str) -> str:
-        before, after = self.gaps.get(mark) or _SPACING.get(mark, (" ", " "))
+        usual = ("", " " * (mark == ",")) if mark in self.marks else (" ", " ")
+        before, after = self.gaps.get(mark, usual)
         return before + mark + after if mark else " "
 
     def _written(self, term: Term) -> str:
