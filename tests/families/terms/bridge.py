@@ -2,13 +2,12 @@
 
 from collections import Counter
 
-import numba
-
 import crpgram
 from crpgram.families.terms.model import SECTIONS
 from crpgram.families.terms.prior.contexts import Level
 from crpgram.families.terms.prior.records import count_states
 from crpgram.fit import parts_of
+from crpgram.kit.compiled.jit import kernel
 from crpgram.kit.crp import seating as crp
 from tests.families.terms import oracle
 from tests.families.terms.oracle import OWN, TOP, Said
@@ -29,7 +28,7 @@ def set_up(pairs, parameters):
     return model, data, oracle.Language(sum(data.sentences, ()), data.terms, parameters.prior)
 
 
-@numba.njit
+@kernel
 def open_table(seating, restaurant, dish, size):
     crp.resize_table(seating, restaurant, dish, 0, size)
 

@@ -54,7 +54,8 @@ def applications(rng, w):
 
 
 def slots(rng, w):
-    head, name = rng.choice(w.heads), " ".join(rng.sample(w.names, rng.randint(1, 3)))
+    head, parts = rng.choice(w.heads), rng.sample(range(10_000), rng.randint(1, 2))
+    name = " ".join(f"n{part}" for part in parts)
     return f"{head} in {name}", f"[IN:{head.upper()} [SL:{w.others[0].upper()} {name} ] ]"
 
 

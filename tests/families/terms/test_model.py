@@ -241,7 +241,8 @@ def test_the_loose_reading_understands_words_in_no_order():
 
 
 def test_variables_that_number_the_words_are_refused_at_once():
-    pairs = [("cat ran", f"cat ( x _ {n} ) AND run ( x _ {n + 1} , x _ {n} )") for n in range(12)]
+    text = "cat ( x _ {0} ) AND run . agent ( x _ {1} , x _ {0} ) AND fast ( x _ {1} )"
+    pairs = [("cat ran fast", text.format(n, n + 1)) for n in range(12)]
     with pytest.raises(InputError, match="graphs"):
         crpgram.start(pairs)
 

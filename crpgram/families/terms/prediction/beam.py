@@ -35,6 +35,7 @@ PROGRESS = record(
     beam=np.int64,
     effort=np.float64,  # the steps that a span may take
     steps=np.int64,
+    most_names=np.int64,  # bare names in a span, so that there is room for what takes them
     slack=np.float64,  # an edge is dropped if its merit is below this share of the best
     floor=np.float64,  # what that comes to in the span at hand
     queued=np.int64,
@@ -78,6 +79,7 @@ def new_forest(
     size, progress = len(tokens), np.zeros(1, PROGRESS)
     progress["widest"] = progress["beam"] = beam
     progress["slack"], progress["effort"] = slack, effort or np.inf
+    progress["most_names"] = beam // 2 + 1 if effort else WORDLESS * beam
     own = np.empty((len(heads), size, PHRASE + 1))
     edges = np.empty(2 * beam * (size * (size - 1) // 2 + WORDLESS), EDGE)
     cells, cover = np.zeros((2, size, size), CELL), np.ones((size, size))
@@ -203,6 +205,7 @@ def _fill_cells(
     progress, edges, cells = forest.progress[0], forest.edges, forest.cells[:, start, stop]
     for kind in (COMPLETE, GROWING):
         cells[kind].first, cells[kind].stop = free[kind], free[kind]
+    names = 0
     while progress.queued and forest.queue[1].merit > progress.floor:
         edge = pop(forest.queue, progress.queued)
         progress.queued -= 1
@@ -212,6 +215,9 @@ def _fill_cells(
         if is_full and kind == COMPLETE and start < stop:
             progress.floor = max(progress.floor, edge.merit * TAIL)
         if is_full or _is_kept(edges[cell.first : cell.stop], edge, kind):
+            continue
+        names += edge.taken == 0 and kind == COMPLETE
+        if edge.taken == 0 and kind == COMPLETE and names > progress.most_names:
             continue
         if edge.is_rough:
             edge.weight *= _gain_of_arguments(seating, table, rules, forest, edge)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crpgram.corpus.kinds import Words
-from crpgram.families.terms.notation.names import PARTS, form_of, parts_of
+from crpgram.families.terms.notation.names import PARTS, Made, form_of, parts_of
 from crpgram.families.terms.notation.term import MAX_CHAIN, Term
 from crpgram.families.terms.prediction.beam import Forest, new_forest, search
 from crpgram.families.terms.prediction.rules import make_rules, new_openings
@@ -97,6 +97,11 @@ class Finder:
             for part in parts_of(head):
                 self._by_form[form_of(part)].append(index)
                 self._by_stem[stem_of(part)].append(index)
+        long_names = (
+            head.strip("'\"").split() for head in data.names if not isinstance(head, Made)
+        )
+        is_open = data.notation.options.infer
+        self._in_names = {form_of(w) for name in long_names if is_open and name[1:] for w in name}
 
     def known_form(self, word: str) -> str:
         """A word of training in place of an unseen one that differs in case, or by a little.
@@ -124,16 +129,20 @@ class Finder:
         return word
 
     def new_names(self, words: Words, spelt: Words) -> dict[str, float]:
-        """Heads that could be spelt from stretches with an unseen word, with their bases."""
+        """Heads that could be spelt from stretches of the sentence, with their bases.
+
+        A stretch has an unseen word, or is made of the words of names that have several.
+        """
         data, names = self._data, {}
-        unseen = [n for n, word in enumerate(words) if word not in data.words]
-        for style in data.styles if unseen else ():
+        for style in data.styles:
             for length in range(2, PARTS + 1) if style.joint else [1]:
                 for start in range(len(words) - length + 1):
-                    name = style.name(spelt[start : start + length])
-                    is_new = name not in data.heads and any(0 <= n - start < length for n in unseen)
-                    if is_new and data.notation.is_name(name):
-                        names[name] = data.name_base(length, style)
+                    stretch = words[start : start + length]
+                    is_unseen = any(word not in data.words for word in stretch)
+                    if is_unseen or all(form_of(word) in self._in_names for word in stretch):
+                        name = style.name(spelt[start : start + length])
+                        if name not in data.heads and data.notation.is_name(name):
+                            names[name] = data.name_base(length, style)
         return names
 
     def find(self, words: Words, tokens: Records, names: dict[str, float]) -> dict[Term, Candidate]:
