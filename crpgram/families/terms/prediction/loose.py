@@ -87,9 +87,10 @@ class LooseReader:
         return [self._listed[index] for index in best]
 
     def read(self, words: Words, meanings: Sequence[Term], trees: Sequence[Term]) -> np.ndarray:
-        """[term, 3]: three log probabilities, each over what frequencies alone would give.
+        """[term, 4]: log probabilities, each over what would be expected without it.
 
-        They are of the words, of the words given the one before, and of the parts given the words.
+        They are of the words given the term's parts, then given the whole term, then given the word
+        before as well; and of the parts given the words.
         """
         settings, frequencies = self._settings, self._frequencies(words)
         parts = [parts_in(tree) for tree in trees]
@@ -102,7 +103,7 @@ class LooseReader:
         for meaning, own in zip(meanings, parts, strict=True):
             which = [numbers[part] for part in own]
             mixed = (1 - settings.background) * said[which].mean(axis=0)
-            chances = (mixed + settings.background * frequencies).tolist()
+            chances = mixed = (mixed + settings.background * frequencies).tolist()
             if counts := self._of_term.get(meaning):
                 chances = [
                     self._chance(counts, word, base, settings.concentration)
@@ -112,9 +113,9 @@ class LooseReader:
             for n, (before, word) in enumerate(pairwise(("", *words))):
                 if self._stores_pairs and counts and (after := self._after.get((meaning, before))):
                     paired[n] = self._chance(after, word, paired[n], settings.pair_concentration)
-            alone = np.log(chances / frequencies).sum()
-            rows.append((alone, np.log(paired / frequencies).sum() - alone, support[which].sum()))
-        return np.array(rows).reshape(-1, 3)
+            logs = np.log([frequencies, mixed, chances, paired]).sum(axis=1)
+            rows.append((*np.diff(logs), support[which].sum()))
+        return np.array(rows).reshape(-1, 4)
 
     def _chance(self, counts: Counter[str], word: str, base: float, alpha: float) -> float:
         old = max(counts[word] - self._discount, 0)

@@ -20,6 +20,7 @@ CLUES = (
     "tree",
     "tree's rank",
     "words",
+    "term's words",
     "word pairs",
     "parts",
     "seen",
@@ -109,7 +110,7 @@ def _signs(evidence: Evidence, logs: np.ndarray) -> np.ndarray:
             np.clip(evidence.fit / evidence.words, -2, 2) * 3,
             -shares @ logs,
             mean["seen"],
-            np.clip(mean["words"] / evidence.words, -2, 2) * 3,
+            np.clip((mean["words"] + mean["term's words"]) / evidence.words, -2, 2) * 3,
             min(mean["new links"] + mean["new frames"], 3),
         ]
     )
