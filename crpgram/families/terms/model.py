@@ -117,7 +117,8 @@ class TermModel(Model[Encoding, State]):
             alpha = getattr(self, name).concentration
             require(alpha != 0, f"{name}.concentration", "above 0", alpha)
         for entry in self.lexicon:
-            require(len(entry) == 2, "an entry of the lexicon", "a phrase and a term", entry)
+            is_pair = len(entry) == 2 and all(map(str.strip, entry))
+            require(is_pair, "an entry of the lexicon", "a phrase and a term", entry)
         require(1 <= self.lexicon_uses <= 100, "lexicon_uses", "from 1 to 100", self.lexicon_uses)
 
     @classmethod

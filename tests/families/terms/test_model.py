@@ -163,6 +163,11 @@ def test_a_query_past_the_limit_is_refused(robot):
         robot.predict("cup " * 151)
 
 
+def test_a_very_long_query_is_answered_under_a_narrower_beam(robot):
+    answer = robot.using({"search.effort": 500}).predict(" then ".join(["get the red cup"] * 8))
+    assert answer.best.count("fetch(red(cup))") == 8
+
+
 def test_eight_arguments_are_learned():
     rng, pairs = random.Random(0), []
     for _ in range(25):

@@ -51,6 +51,7 @@ from crpgram.families.terms.notation.variables import (
 from crpgram.inference.settings import require
 
 MANY_NAMES = 10
+"""Of free variables. A corpus with fewer does not number them by its words."""
 MOST_WORK = 2e6
 """A node is kept whole if two to the power of its arguments, times its words cubed, is no more."""
 
@@ -240,8 +241,6 @@ class Notation:
         return self.variables.free_renamed(self.lists.in_order_of(bare, key))
 
     def _chained(self, said: Term) -> Term:
-        if not self.options.infer:
-            return said
         chained = self.lists.chained(self.variables.free_as_distances(said))
         return with_leaves_fused(chained, self._is_silent) if self._fuses_leaves else chained
 

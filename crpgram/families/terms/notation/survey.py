@@ -100,23 +100,14 @@ def _are_infixed(texts: Sequence[str]) -> bool:
 
 
 def _looks_like_lisp(text: str, lisp: Syntax) -> bool:
-    opening, closing = lisp.brackets[0], lisp.brackets[1]
-    tokens = lisp.pattern.findall(text)
-    if any(token.endswith(",") for token in tokens):
-        return (
-            tokens[0] == opening
-            and "," not in tokens
-            and " ," not in text
-            and ")," not in text
-            and tokens[1][-1] != ","
-        )
-    shape = "".join(
-        {opening: "(", closing: ")"}.get(token, "+" if is_symbol(token) else "a")
-        for token in tokens
-    )
-    if re.search(r"\)\(|\(a[a+]\)|\(aa|\(\+a[a(]*a", shape) or shape.startswith("(+"):
-        return True
-    return shape[0] == "(" and not re.search(r"^\(a\+[a(+]|\)[a+]\(.*\)$(?<!\)\))|\)\+[a+]", shape)
+    """By the text's shape, in which a name is `a` and an operator is `+`."""
+    tokens, brackets = lisp.pattern.findall(text), dict(zip(lisp.brackets, "()", strict=True))
+    if any(token.endswith(",") for token in tokens):  # in a list, a comma can only end a word
+        return tokens[0] in brackets and "," not in tokens and not tokens[1].endswith(",")
+    shape = "".join(brackets.get(token) or ("+" if is_symbol(token) else "a") for token in tokens)
+    has_list = re.search(r"\)\(|\(aa|\(a\+\)|\(\+a[a(]*a|^\(\+", shape)
+    has_infix = re.search(r"^\(a\+[a(+]|\)\+[a+]|\)[a+]\(.*[^)]\)$", shape)
+    return bool(has_list or (shape[0] == "(" and not has_infix))
 
 
 def _infix_words(texts: Sequence[str], calls: Syntax) -> frozenset[str]:
