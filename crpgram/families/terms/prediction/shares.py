@@ -97,7 +97,7 @@ class Scorer:
 
     def _affordable(self, found: Mapping[Term, Candidate], size: int) -> dict[Term, Candidate]:
         """A very long sentence has fewer of its candidates scored."""
-        kept, work = {}, 0
+        kept, work = dict[Term, Candidate](), 0
         for meaning, candidate in found.items():
             work += sum(1 for _ in candidate.tree.walk()) * size**3 * len(self._grammars)
             if kept and self._settings.effort and work > SCORING:
