@@ -11,7 +11,7 @@ import importlib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,13 +53,13 @@ class _Lineage(NamedTuple):
     """Of files that are not Unicode."""
 
 
-def default_model(corpus: Corpus[Any], has_dictionary: bool) -> str:
-    """The model for a corpus when none is named. A dictionary of tags counts as part of it."""
+def default_model(corpus: Corpus[Any], files: Collection[str] = ()) -> str:
+    """The model for a corpus when none is named. Its `files` are those of `files_among`."""
     if corpus.kind in ("instructions", "episodes"):
-        return "terms" if holds_terms(corpus) else "instructions"
+        return "terms" if "lexicon" in files or holds_terms(corpus) else "instructions"
     if corpus.kind == "treebank":
         return "tsg"
-    if not isinstance(corpus, Text) or has_dictionary:
+    if not isinstance(corpus, Text) or "dictionary" in files:
         return "hmm"
     if corpus.is_unspaced or corpus.counts or corpus.analyses:
         raise InputError(
@@ -71,6 +71,12 @@ def default_model(corpus: Corpus[Any], has_dictionary: bool) -> str:
     return "word-classes"
 
 
+def files_among(changes: Settings) -> tuple[str, ...]:
+    """Which data come with a corpus. The instruction model's `lexicon` is a table of settings."""
+    given = (name for name in ("dictionary", "lexicon") if changes.get(name))
+    return tuple(name for name in given if not isinstance(changes[name], Mapping))
+
+
 def choose(
     model: ModelSource, changes: Mapping[str, Any], folder: Path = HERE, encoding: str | None = None
 ) -> tuple[str, Settings]:
@@ -80,7 +86,10 @@ def choose(
     for name in {"family", "code", "extends"} & changes.keys():
         raise InputError(f"'{name}' is not a setting; name another model instead")
     if lineage.code is None:
-        changes = _beside(changes, folder, _family(lineage.files[0][1]["family"]))
+        family = _family(lineage.files[0][1]["family"])
+        for name in set(files_among(changes)) - set(family.files):
+            raise InputError(f"the model '{Path(model).stem}' takes no {name}")
+        changes = _beside(changes, folder, family)
     try:
         settings = _settle(lineage, changes)
     except InputError as error:

@@ -34,6 +34,7 @@ def train(
     chains: int | None = None,
     seed: int = 0,
     symbols: str | Sequence[str] | None = None,
+    lexicon: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -43,12 +44,14 @@ def train(
 
     `model` is a bundled name or a file; by default the corpus chooses it. `prior` is
     "crp", "pitman-yor", "fixed" or "smoothed". `symbols` declares outputs that no item shows.
+    `lexicon` is a file of known phrases, each with its piece of a term.
     `settings` changes any other key of the model's file, as in `{"base.ranks": 4}`. `jobs` is
     the number of threads, which never changes the result. With `out`, the run is saved to that
     folder from the start. Each reason not to trust the fit is issued as a `CrpgramWarning`.
     After Ctrl-C, the `KeyboardInterrupt` has the unfinished fit as its attribute `fit`.
     """
     options: dict[str, Any] = {"prior": prior, "anneal": anneal, "sweeps": sweeps, "chains": chains}
+    options["lexicon"] = lexicon
     fit = start(corpus, model, seed=seed, symbols=symbols, settings=settings, jobs=jobs, **options)
     if out is not None:
         begin_saving(fit, out, overwrite)
@@ -72,6 +75,7 @@ def start(
     chains: int | None = None,
     seed: int = 0,
     symbols: str | Sequence[str] | None = None,
+    lexicon: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     jobs: int | None = None,
 ) -> Fit:
@@ -90,8 +94,9 @@ def start(
     named = {"anneal": anneal, "sweeps": sweeps, "chains": chains}
     changes = {f"sampling.{key}": value for key, value in named.items() if value is not None}
     changes = merge(merge({}, settings or {}), changes | ({"prior": prior} if prior else {}))
+    changes |= {} if lexicon is None else {"lexicon": os.fspath(lexicon)}
     if model is None:
-        model = catalog.default_model(corpus, bool(changes.get("dictionary")))
+        model = catalog.default_model(corpus, catalog.files_among(changes))
     name, chosen = catalog.choose(model, changes, encoding=corpus.options.get("encoding"))
     if symbols is not None and chosen["family"] == "terms":
         raise InputError("the model 'terms' takes no symbols; 'instructions' does", corpus.source)

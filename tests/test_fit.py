@@ -142,6 +142,18 @@ def test_the_corpus_alone_chooses_the_model(tmp_path):
         crpgram.start(["thedogruns", "acatnaps"] * 9 + ["a stray"])
 
 
+def test_a_lexicon_is_kept_and_the_notation_is_shown(saved, tmp_path, capsys):
+    pairs = saved("ann runs\t( run ann )\nbo sees ann\t( see bo ann )\n", "a.tsv")
+    names = saved("new york\tnyc\n", "names.tsv")
+    assert crpgram.start(pairs, lexicon=names).settings["lexicon"] == [["new york", "nyc"]]
+    (cell,) = plan_cells({"corpora": ["a.tsv"], "lexicon": "names.tsv"}, tmp_path)
+    assert cell.recipe.settings["lexicon"] == [["new york", "nyc"]]
+    assert main(["train", str(pairs), "--model", "m1", "--lexicon", str(names)]) == 2
+    assert main(["inspect", str(pairs)]) == 0
+    printed = capsys.readouterr()
+    assert "takes no lexicon" in printed.err and "s-expressions" in printed.out
+
+
 def test_parts_are_never_trained_on_or_scored_together(tmp_path, capsys):
     (path := tmp_path / "all.csv").write_text("input,output,split\ndax,R,train\nlug,B,test\n")
     model = ["--model", str(Path(__file__).parent / "experiments" / "lexicon.py")]

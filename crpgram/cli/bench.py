@@ -30,8 +30,7 @@ def register(commands: common.Commands) -> None:
     add("--chains", type=int, metavar="N")
     add("--jobs", type=int, metavar="N", help=JOBS_HELP)
     add("--seed", type=int, metavar="N", help="the first seed")
-    add("--symbols", metavar='"R B"', help="output symbols that the study items don't show")
-    common.add_vowels_option(parser)
+    common.add_knowledge_options(parser)
     common.add_set_option(parser)
     common.add_reading_options(parser)
 

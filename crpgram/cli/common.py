@@ -71,9 +71,12 @@ def add_verbose_option(parser: ArgumentParser) -> None:
     parser.add_argument("--verbose", action="store_true", help=help)
 
 
-def add_vowels_option(parser: ArgumentParser) -> None:
+def add_knowledge_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--symbols", metavar='"R B"', help="output symbols that the study items don't show")
+    add("--lexicon", metavar="FILE", help="known phrases, each with its piece of a term")
     help = "the vowels, for a grammar of syllables; put spaces between phones of several letters"
-    parser.add_argument("--vowels", metavar='"aeiou"', help=help)
+    add("--vowels", metavar='"aeiou"', help=help)
 
 
 def read_settings(options: Namespace) -> dict[str, Any]:
@@ -87,8 +90,9 @@ def read_settings(options: Namespace) -> dict[str, Any]:
             settings[key.strip()] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             settings[key.strip()] = text.strip()
-    if getattr(options, "vowels", None) is not None:
-        settings["vowels"] = options.vowels
+    for name in ("vowels", "lexicon"):
+        if getattr(options, name, None) is not None:
+            settings[name] = getattr(options, name)
     return settings
 
 

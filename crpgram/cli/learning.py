@@ -28,8 +28,7 @@ def register(commands: common.Commands) -> None:
     add("--chains", type=int, metavar="N")
     add("--jobs", type=int, metavar="N", help=JOBS_HELP)
     add("--seed", type=int, default=0, metavar="N")
-    add("--symbols", metavar='"R B"', help="output symbols that the study items don't show")
-    common.add_vowels_option(parser)
+    common.add_knowledge_options(parser)
     common.add_set_option(parser)
     add("--out", metavar="RUN", help="the folder to save the run in")
     add("--overwrite", action="store_true", help="replace the run in that folder")
@@ -73,12 +72,17 @@ def resume(options: Namespace) -> None:
 def inspect(options: Namespace) -> None:
     """Show how a corpus is read."""
     from crpgram.corpus.writing import describe, summary
+    from crpgram.families.terms.notation.recognising import describe_notation
 
     corpus = common.read_corpus(options.file, options)
+    notation = describe_notation(corpus)
     if options.json:
-        common.print_json(summary(corpus))
-    else:
-        print(describe(corpus))
+        common.print_json(summary(corpus) | ({"notation": notation} if notation else {}))
+        return
+    print(describe(corpus))
+    if notation:
+        print("\nThe notation of its outputs:", *notation["found"], sep="\n  ")
+        print(f"\nA pair:        {notation['before']}\nis learned as: {notation['after']}")
 
 
 def compile(options: Namespace) -> None:

@@ -52,6 +52,7 @@ class Experiment:
     sizes: tuple[int, ...] = ()
     seeds: tuple[int, ...] = (0,)
     folds: int | None = None
+    lexicon: str | None = None
     traces: bool = False
     settings: dict[str, Any] | None = None
     vary: dict[str, Any] | None = None
@@ -110,8 +111,8 @@ def plan_cells(keys: Mapping[str, Any], folder: Path) -> list[Cell]:
         return train, Corpora.pack(train, test)
 
     @cache
-    def default(name: str, has_dictionary: bool) -> str:
-        return catalog.default_model(load(name, None)[0], has_dictionary)
+    def default(name: str, files: tuple[str, ...]) -> str:
+        return catalog.default_model(load(name, None)[0], files)
 
     cells = []
     for values in product(*list(axes.values())[:-2]):
@@ -120,9 +121,10 @@ def plan_cells(keys: Mapping[str, Any], folder: Path) -> list[Cell]:
         model = chosen["model"] and _beside(chosen["model"], folder, Path.is_file)
         corpora = load(chosen["corpus"], catalog.corpus_format(model, encoding))[1]
         named = {"prior": chosen["prior"], "sampling.anneal": chosen["schedule"]}
+        named["lexicon"] = experiment.lexicon
         changes = merge(merge({}, experiment.settings or {}), {key: chosen[key] for key in vary})
         changes = merge(changes, {key: value for key, value in named.items() if value is not None})
-        model = model or default(chosen["corpus"], bool(changes.get("dictionary")))
+        model = model or default(chosen["corpus"], catalog.files_among(changes))
         name, settings = catalog.choose(model, changes, folder, encoding)
         factors = {key: label(value) for key, value in chosen.items()}
         factors |= {"model": chosen["model"] or name, "prior": settings.get("prior")}

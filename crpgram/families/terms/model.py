@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Literal
@@ -133,6 +134,11 @@ class TermModel(Model[Encoding, State]):
 
     def given(self, words: Words) -> Hashable:
         return Folding(self.notation.fold).folded(words)
+
+    def meant(self, data: Encoding, output: Words) -> Hashable:
+        with suppress(InputError):
+            return data.notation.meaning(data.notation.read(" ".join(output)))
+        return output
 
     def prepare(self, corpus: Any) -> Encoding:
         notation = Notation(corpus, self.notation)
