@@ -19,7 +19,7 @@ def register(commands: common.Commands) -> None:
     parser = common.add_command(commands, generate)
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     add = parser.add_argument_group("from a run").add_argument
-    add("run", metavar="RUN", nargs="?", help="an instruction run, or a run on a treebank")
+    add("run", metavar="RUN", nargs="?", help="a run on pairs, or on a treebank")
     add("--count", type=int, metavar="N", help="how many pairs or sentences; 10 by default")
     add("--beta", type=float, metavar="P", help=trees.BETA_HELP)
     add("--trees", action="store_true", help="print whole trees")
@@ -63,11 +63,12 @@ def generate(options: Namespace) -> None:
     if settings["family"] == "tsg":
         trees.print_drawn(fit, count, options)
         return
-    if settings["family"] != "instructions":
-        cause = f"this needs an instruction model or a tree substitution grammar, not '{name}'"
+    if settings["family"] not in ("instructions", "terms"):
+        cause = f"this needs a model of pairs or a tree substitution grammar, not '{name}'"
         raise InputError(cause, options.run)
     _refuse(options, OF_TREES, "is for a tree substitution grammar")
-    pairs = crpgram.grammars(fit).pairs(count, options.seed)
+    source: Any = fit.posterior if settings["family"] == "terms" else crpgram.grammars(fit)
+    pairs = source.pairs(count, options.seed)
     if options.json:
         common.print_json([{"input": given, "output": meant} for given, meant in pairs])
     else:

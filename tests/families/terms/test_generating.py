@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import crpgram
-from crpgram.families.terms.generating import Story, draw_pairs
+from crpgram.families.terms.prediction.generating import Story
 from crpgram.families.terms.prediction.shares import chart_for
 from crpgram.families.terms.sampler.blocked import score_terms
 from crpgram.families.terms.sampler.samples import pool
@@ -25,5 +25,5 @@ def test_pairs_are_new_and_as_frequent_as_the_chart_finds_them_probable(rng):
         pairs = data.candidates([tree], data.tokens(words), {})
         expected = draws * np.exp(score_terms(pool(data, samples), pairs, 0.0, chart_for(pairs))[0])
         assert count == pytest.approx(expected, abs=4 * expected**0.5)
-    new = crpgram.read(draw_pairs(data, samples, 5, 0))
+    new = crpgram.read(fit.posterior.pairs(5, 0))
     assert len({pair.input for pair in new} - {pair.input for pair in fit.corpus}) == 5

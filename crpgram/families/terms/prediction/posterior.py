@@ -19,6 +19,7 @@ from crpgram.families.terms.notation.survey import syntax_of
 from crpgram.families.terms.notation.term import Term
 from crpgram.families.terms.prediction.candidates import Search
 from crpgram.families.terms.prediction.display import describe_grammar, outline_of, print_grammar
+from crpgram.families.terms.prediction.generating import draw_pairs
 from crpgram.families.terms.prediction.loose import LooseReader
 from crpgram.families.terms.prediction.reading import Reader, Reading
 from crpgram.families.terms.prediction.shares import chart_for
@@ -135,6 +136,9 @@ class TermPosterior(Posterior, StoresAverage):
         written, share = self._data.notation.write(best.term), reading.listed()[0][1]
         tree = [] if wordings is None else [outline_of(best.tree, reading.spelt, wordings)]
         return [f"{' '.join(sentence)} -> {written}  ({share:.3f})", *tree, *notes]
+
+    def pairs(self, count: int, seed: int) -> list[tuple[str, str]]:
+        return draw_pairs(self._data, self._samples, count, seed)
 
     def dump_average(self) -> Plain:
         return [part.tolist() for part in self._weights or ()]
