@@ -158,5 +158,5 @@ def test_new_pairs_are_new_and_mostly_what_the_fit_would_answer(miniscan):
 
 def test_a_rule_with_a_seed_is_refused_by_a_model_without_such_rules():
     settings = {"clamp": ["x1 fep -> (depends on the arguments) (seed 3)"]}
-    with pytest.raises(crpgram.InputError, match="needs base.argument_dependence"):
+    with pytest.raises(crpgram.InputError, match="a rule with a seed needs"):
         crpgram.start("miniscan", settings=settings)
