@@ -46,7 +46,8 @@ def nearest(train: Any) -> Callable[[list[str]], Any]:
 
 def naive_bayes(train: Any) -> Callable[[list[str]], Any]:
     """Each whole output is a class, and a tenth is added to its count of each word."""
-    uses, counts = Counter(pair.output for pair in train), defaultdict(Counter)
+    uses = Counter(pair.output for pair in train)
+    counts: dict[Any, Counter[str]] = defaultdict(Counter)
     for pair in train:
         counts[pair.output].update(bag(pair.input))
     size = len({word for own in counts.values() for word in own})

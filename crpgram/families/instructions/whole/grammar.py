@@ -36,8 +36,8 @@ class WholeGrammar:
         ranks = sorted({each.rank for each in self._written if each.rank is not None})
         lines = []
         for each in sorted(self._written, key=lambda x: (x.rank is not None, x.rank, x.word)):
-            has_rank = each.rank is not None and not (each.word == JOIN and is_loosest)
-            lines.append(each._replace(rank=ranks.index(each.rank) if has_rank else None).write())
+            rank = None if each.word == JOIN and is_loosest else each.rank
+            lines.append(each._replace(rank=None if rank is None else ranks.index(rank)).write())
         return lines
 
     def run(self, text: str | Sequence[str]) -> str | None:

@@ -74,7 +74,7 @@ class PosteriorGrammars:
         if isinstance(inputs, str):
             raise InputError("suggest takes a list of inputs, not one")
         sentences = [query_words(text, lambda: self._words) for text in inputs]
-        known, bits = set(self._words), {}
+        known, bits = set(self._words), dict[Words, float]()
         by_unseen: dict[Words, set[Words]] = defaultdict(set)
         for sentence in sentences:
             by_unseen[tuple(sorted(set(sentence) - known))].add(sentence)
