@@ -189,7 +189,9 @@ def test_each_shape_of_notation_is_learned_with_no_model_named(kind):
 
 def test_other_variables_and_orders_are_right_but_not_strictly_and_none_is_unbound():
     pairs = generated.corpus(generated.lambdas, 60, 1)
-    fit = crpgram.train(pairs, **WEIGHED | {"chains": 1, "settings": {"weighing.fewest": 20}})
+    fit = crpgram.train(
+        pairs, **WEIGHED | {"chains": 1, "settings": {"weighing": {"fewest": 20, "held_out": 12}}}
+    )
     renamed = [(words, text.replace("$0", "$7")) for words, text in pairs[:10]]
     given, other = fit.evaluate(pairs[:10]), fit.evaluate(renamed)
     assert given.accuracy == given.strict_accuracy == other.accuracy > other.strict_accuracy == 0

@@ -55,6 +55,7 @@ class LooseReader:
         self._sizes = self._words.total() + len(self._words) + 1, self._parts.total() + 1
         self._said = _Table(expected_counts(data.sentences, parts, _spells))
         self._meant = _Table(expected_counts(parts, data.sentences, lambda w, p: _spells(p, w)))
+        self.sentences = {example.words for example in data.examples if example.is_sentence}
         self.terms: dict[Term, Term] = {}
         """Each training sentence's meaning, with a term for it."""
         self._of_term: dict[Term, Counter[str]] = defaultdict(Counter)

@@ -107,7 +107,9 @@ class Reader:
         clues = np.c_[-gaps, -np.log1p(gaps), loose.read(words, list(shares.terms), trees), counted]
         unseen = sum(word not in self._data.words for word in words)
         log_odds = total - math.log(max(-math.expm1(total), self._search.missed))
-        return Evidence(clues, float(log_odds), len(words), unseen, shares.fit)
+        return Evidence(
+            clues, float(log_odds), len(words), unseen, shares.fit, words in loose.sentences
+        )
 
     @cached_property
     def _novelty(self) -> Novelty:

@@ -43,6 +43,7 @@ SIGNS = (
     "novelty",
 )
 """What is known of the list as a whole."""
+REMEMBERING = ("term's words", "word pairs", "seen")
 NEWTON_STEPS = 50
 
 
@@ -73,6 +74,8 @@ class Evidence(NamedTuple):
     unseen_words: int
     fit: float
     """The tree's log probability of the sentence, over that of its words at random."""
+    is_seen: bool
+    """Whether training had this very sentence."""
 
 
 class Weights(NamedTuple):
@@ -80,8 +83,12 @@ class Weights(NamedTuple):
     of_signs: np.ndarray
 
     def logs(self, evidence: Evidence, missed: float) -> np.ndarray:
-        """The log probability of each listed term. They leave at least `missed`."""
-        logs = _log_softmax(evidence.clues @ self.of_clues)
+        """The log probability of each listed term. They leave at least `missed`.
+
+        No held-out sentence was among a term's own words. One that is must not count against it.
+        """
+        floor = np.where(np.isin(CLUES, REMEMBERING) & evidence.is_seen, 0, -np.inf)
+        logs = _log_softmax(evidence.clues @ np.maximum(self.of_clues, floor))
         log_listed = -np.logaddexp(0, -_signs(evidence, logs) @ self.of_signs)
         return logs + log_listed + np.log1p(-missed)
 
