@@ -49,11 +49,14 @@ def paired_difference(names: Names, first: Seeds, second: Seeds) -> dict[str, An
     score = both[0][0].score
     by_seed = np.array([one[score] - other[score] for one, other in zip(*both, strict=True)])
     influence = [np.mean([_influence(run) for run in runs], axis=0) for runs in both]
+    pulls = _by_input(influence[0] - influence[1], groups)
+    # Inputs that all show the same gap leave room for others that would not, up to this share.
+    unmet = 0.0 if np.abs(pulls).max() > 1e-12 else 1 - (1 - CONFIDENCE) ** (1 / len(pulls))
     return {
         "priors": list(names),
         "log_likelihood_per_item": likelihood,
         "impossible_items": impossible,
-        score: _estimate(names, by_seed, _by_input(influence[0] - influence[1], groups), 0.0),
+        score: _estimate(names, by_seed, pulls, 0.0, unmet),
     }
 
 
@@ -110,7 +113,9 @@ def verdict(difference: dict[str, Any], score: str, inputs: int) -> str:
     return "; ".join(clauses)
 
 
-def _estimate(names: Names, by_seed: np.ndarray, terms: np.ndarray, least: float) -> dict[str, Any]:
+def _estimate(
+    names: Names, by_seed: np.ndarray, terms: np.ndarray, least: float, narrowest: float = 0.0
+) -> dict[str, Any]:
     """The mean gap over the seeds. `terms` are the distinct inputs' contributions to it.
 
     Its variance is that from the choice of items plus that from the choice of seeds. Noise that
@@ -126,7 +131,7 @@ def _estimate(names: Names, by_seed: np.ndarray, terms: np.ndarray, least: float
         error = math.sqrt(total)
         if total > 0:
             freedom = 1 / sum((variance / total) ** 2 / count for variance, count in parts)
-    margin = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
+    margin = max(float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error, narrowest)
     return {
         "difference": gap,
         "standard_error": error,

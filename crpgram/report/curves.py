@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MARKERS = "osD^v"
+APART = 3
+"""Points between the series of one figure, so that equal values do not hide each other."""
 
 
 def plot_grid(grid: Grid, measure: str) -> Figure:
@@ -58,14 +60,16 @@ def plot_grid_differences(grid: Grid, gaps: list[dict[str, Any]]) -> Figure:
     figure, (axes,) = new_figure(1, 2, 3.6)
     for axis, name in zip(axes, GAPS, strict=True):
         axis.axhline(0, color=COLOURS[-1], linewidth=0.8)
-        for number, (levels, rows) in enumerate(Grid(gaps).groups(others).items()):
+        series = Grid(gaps).groups(others)
+        for number, (levels, rows) in enumerate(series.items()):
             places = [row[along[0]] if along else number for row in rows]
             middle, high = (
                 np.array([finite(row[key]) for row in rows]) for key in (name, f"{name}_high")
             )
-            style = {"color": COLOURS[number % len(COLOURS)], "marker": "o", "capsize": 3}
-            axis.errorbar(places, middle, high - middle, label=_name(others, levels), **style)
+            label = _name(others, levels)
+            _series(axis, number, len(series), label, places, middle, high - middle)
         axis.set_ylabel(f"difference in {grid.label(name)}", fontsize=9)
+        _mark_places(axis, [gap[along[0]] for gap in gaps] if along else [*range(len(series))])
         axis.set_xlabel(_axis_name(along[0]) if along else "")
         axis.xaxis.set_visible(bool(along))
     add_legend(figure, axes[0], 3)
@@ -93,26 +97,38 @@ def plot_grid_traces(points: list[dict[str, Any]], factors: list[str]) -> Figure
 
 def _curves(grid: Grid, measure: str, along: str, others: list[str]) -> Figure:
     figure, ((axis,),) = new_figure(1, 1, 3.4)
-    for number, (levels, rows) in enumerate(grid.groups(others).items()):
+    series = grid.groups(others)
+    for number, (levels, rows) in enumerate(series.items()):
         points = sorted(Grid(rows).groups([along]).items())
         found = [mean_and_error(row[measure] for row in cells) for _, cells in points]
         means, errors = ([*map(finite, column)] for column in zip(*found, strict=True))
-        marker = MARKERS[number // len(COLOURS) % len(MARKERS)]
-        style = {"color": COLOURS[number % len(COLOURS)], "marker": marker, "capsize": 3}
-        axis.errorbar(
-            [x for (x,), _ in points], means, errors, label=_name(others, levels), **style
-        )
-    places = sorted({row[along] for row in grid})
-    if places[0] > 0 and places[-1] > 10 * places[0]:
-        axis.set_xscale("log")
-    if len(places) <= 12:
-        axis.set_xticks(places, [f"{place:g}" for place in places])
-        axis.minorticks_off()
+        places = [x for (x,), _ in points]
+        _series(axis, number, len(series), _name(others, levels), places, means, errors)
+    _mark_places(axis, [row[along] for row in grid])
     axis.set_xlabel(_axis_name(along))
     axis.set_ylabel(grid.label(measure))
     if others:
         add_legend(figure, axis, 3)
     return figure
+
+
+def _series(axis: Any, number: int, count: int, label: str, *points: Any) -> None:
+    """One of so many series of places, values and errors."""
+    from matplotlib.transforms import offset_copy
+
+    style = {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
+    shift = (number - (count - 1) / 2) * APART * min(1, 5 / count)
+    for part in axis.errorbar(*points, label=label, capsize=3, **style).get_children():
+        part.set_transform(offset_copy(axis.transData, axis.figure, shift, units="points"))
+
+
+def _mark_places(axis: Any, values: list[float]) -> None:
+    places = sorted(set(values))
+    if places[0] > 0 and places[-1] > 10 * places[0]:
+        axis.set_xscale("log")
+    if len(places) <= 12:
+        axis.set_xticks(places, [f"{place:g}" for place in places])
+        axis.minorticks_off()
 
 
 def _name(factors: list[str], levels: tuple[Any, ...]) -> str:

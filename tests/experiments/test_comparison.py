@@ -101,6 +101,12 @@ def test_repeating_the_test_items_does_not_shrink_the_error(rng):
         assert gap(20)[key]["interval"] == pytest.approx(gap(1)[key]["interval"])
 
 
+def test_priors_that_agree_on_every_item_may_still_differ_on_others():
+    same = scores(np.zeros(30))
+    low, high = paired_difference(NAMES, same, same)["accuracy"]["interval"]
+    assert -low == high and (1 - high) ** 30 == pytest.approx(0.05)
+
+
 def test_seen_items_are_counted_and_the_others_scored_wherever_scores_are_shown(folder, capsys):
     study, model = folder / "episode.txt", str(folder / "lexicon.py")
     study.write_text("*SUPPORT*\nIN: dax OUT: R\n*QUERY*\nIN: dax OUT: R\nIN: zup OUT: Y\n")
