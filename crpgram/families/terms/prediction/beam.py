@@ -54,6 +54,8 @@ class Forest(NamedTuple):
     heads: Records
     """A NODE for each head that is tried."""
     frequencies: np.ndarray
+    favours: np.ndarray
+    """A factor for each use of a head. A silent use gains nothing, or there would be no end."""
     tokens: Records
     common: Records
     own: np.ndarray
@@ -70,6 +72,7 @@ class Forest(NamedTuple):
 def new_forest(
     heads: Records,
     frequencies: np.ndarray,
+    favours: np.ndarray,
     tokens: Records,
     common: Records,
     beam: int,
@@ -86,6 +89,7 @@ def new_forest(
     return Forest(
         heads,
         frequencies,
+        favours,
         tokens,
         common,
         own,
@@ -153,7 +157,8 @@ def _adjust_beam(progress: Record) -> None:
 def _queue_own_phrases(rules: Rules, forest: Forest, start: int, stop: int) -> None:
     progress = forest.progress[0]
     for head in range(len(forest.heads)):
-        own, frequency = forest.own[head, start, stop - start], forest.frequencies[head]
+        favour = forest.favours[head] if start < stop else min(forest.favours[head], 1.0)
+        own, frequency = favour * forest.own[head, start, stop - start], forest.frequencies[head]
         for index in range(len(rules.patterns) if own * frequency > progress.floor else 0):
             weight = own * rules.weights[forest.heads[head].head, index]
             pattern = rules.patterns[index]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from crpgram.corpus.kinds import Words
 from crpgram.families.terms.notation.names import PARTS, Made, form_of, parts_of
 from crpgram.families.terms.notation.term import MAX_CHAIN, Term
 from crpgram.families.terms.prediction.beam import Forest, new_forest, search
+from crpgram.families.terms.prediction.expecting import Expected
 from crpgram.families.terms.prediction.rules import make_rules, new_openings
 from crpgram.families.terms.prior.contexts import Level
 from crpgram.families.terms.prior.encoding import Encoding
@@ -36,6 +38,8 @@ SHORTEST = 5
 """Letters in a word that may be read as another."""
 TRIED = 10
 """For each candidate that is wanted, so many trees are looked at. Many may mean the same."""
+AT_HAND = 5000
+"""What was worked out for so many terms is kept, since sentences share their candidates."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +78,14 @@ class Finder:
     def __init__(self, data: Encoding, samples: Sequence[Plain], settings: Search) -> None:
         self._data, self._settings = data, settings
         self._seating = pool(data, samples, settings.by_use)
+        self._meaning_and_term = lru_cache(AT_HAND)(data.notation.term)
         self._rules = make_rules(data, samples, settings.rare_functions)
-        self._names, self._frames = list(data.heads), [None, *data.frames]
+        self._names, frames = list(data.heads), [None, *data.frames]
+        self._patterns = [
+            (frames[own["frame"]], own["outward"][: own["arity"]].tolist()[::-1])
+            for own in self._rules.patterns
+        ]
+        """Each one's frame, and its arguments from the last that is taken."""
         self._nodes = data.alone(self._names, {})
         counts = np.array([data.head_counts[head] for head in self._names])
         self._frequencies, self._rarest = counts / counts.sum(), 1 / counts.sum()
@@ -145,7 +155,9 @@ class Finder:
                             names[name] = data.name_base(length, style)
         return names
 
-    def find(self, words: Words, tokens: Records, names: dict[str, float]) -> dict[Term, Candidate]:
+    def find(
+        self, words: Words, tokens: Records, names: dict[str, float], expected: Expected | None
+    ) -> dict[Term, Candidate]:
         """The best few terms, by their meanings."""
         known = self._heads_for(words)
         heads = [self._names[index] for index in known] + list(names)
@@ -155,9 +167,10 @@ class Finder:
             frequencies = np.r_[frequencies, [self._rarest] * len(names)]
         rows = min(len(heads) * len(self._rules.slots) + 2, MOST_OPENINGS)
         common, beam = self._data.common, self._settings.beam
+        favours = expected.favours(heads) if expected else np.ones(len(heads))
         for slack in SLACKS:
             forest = new_forest(
-                nodes, frequencies, tokens, common, beam, slack, self._settings.effort
+                nodes, frequencies, favours, tokens, common, beam, slack, self._settings.effort
             )
             openings = new_openings(self._rules, len(heads), len(words), rows)
             weights = search(self._seating, self._data.table, self._rules, openings, forest)
@@ -169,7 +182,7 @@ class Finder:
         for index in np.argsort(-weights)[:most].tolist():
             try:
                 tree = self._term(forest, heads, index, built, 1)
-                meaning, term = self._data.notation.term(tree)
+                meaning, term = self._meaning_and_term(tree)
                 found.setdefault(meaning, Candidate(tree, term))
             except LookupError:
                 continue
@@ -193,14 +206,12 @@ class Finder:
         if depth > MAX_CHAIN:
             raise LookupError("too deep to write")
         if index not in built:
-            edge = forest.edges[index]
-            pattern = self._rules.patterns[edge["pattern"]]
-            arguments = {}
-            for place in pattern["outward"][: pattern["arity"]].tolist()[::-1]:
+            edge, arguments = forest.edges[index], dict[int, Term]()
+            head, (frame, inward) = heads[edge["head"]], self._patterns[edge["pattern"]]
+            for place in inward:
                 arguments[place] = self._term(
                     forest, heads, int(edge["argument"]), built, depth + 1
                 )
                 edge = forest.edges[edge["earlier"]]
-            in_order = tuple(arguments[place] for place in sorted(arguments))
-            built[index] = Term(heads[edge["head"]], self._frames[pattern["frame"]], in_order)
+            built[index] = Term(head, frame, tuple(map(arguments.__getitem__, sorted(inward))))
         return built[index]

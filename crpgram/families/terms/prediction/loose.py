@@ -8,22 +8,21 @@ counted and not sampled: each dish has one table.
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from crpgram.corpus.kinds import Words
 from crpgram.families.terms.notation.alignment import Counts, expected_counts, spells
-from crpgram.families.terms.notation.lists import Rest
 from crpgram.families.terms.notation.term import Term
+from crpgram.families.terms.prediction.expecting import Expectations, Expecting, Part, parts_in
 from crpgram.families.terms.prior.encoding import Encoding
 from crpgram.inference.settings import require
-
-Part = tuple[str, ...]
-"""A head, or a parent with a head."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Loose:
     pair_concentration: float
     discount: float
     background: float
+    expecting: Expecting
 
     def __post_init__(self) -> None:
         require(self.remembered >= 0, "remembered", "0 or more", self.remembered)
@@ -51,15 +51,14 @@ class LooseReader:
         self._discount = settings.discount if prior == "pitman-yor" else 0.0
         parts = [parts_in(tree) for tree in data.terms]
         self._words = Counter(word for words in data.sentences for word in words)
-        self._parts = Counter(part for own in parts for part in own)
-        self._sizes = self._words.total() + len(self._words) + 1, self._parts.total() + 1
+        self._size = self._words.total() + len(self._words) + 1
         self._said = _Table(expected_counts(data.sentences, parts, _spells))
-        self._meant = _Table(expected_counts(parts, data.sentences, lambda w, p: _spells(p, w)))
+        self.expected = Expectations(data.examples, settings.expecting).of
         self.sentences = {example.words for example in data.examples if example.is_sentence}
         self.terms: dict[Term, Term] = {}
         """Each training sentence's meaning, with a term for it."""
-        self._of_term: dict[Term, Counter[str]] = defaultdict(Counter)
-        self._after: dict[tuple[Term, str], Counter[str]] = defaultdict(Counter)
+        self._of_term: dict[Term, _Served] = defaultdict(_Served)
+        self._after: dict[Term, dict[str, _Served]] = defaultdict(lambda: defaultdict(_Served))
         meanings = {term: data.notation.meaning(term) for term in {e.term for e in data.examples}}
         uses: Counter[Term] = Counter()
         for example in (example for example in data.examples if example.is_sentence):
@@ -67,7 +66,7 @@ class LooseReader:
             uses[meaning] += 1
             self._of_term[meaning].update(example.words)
             for before, word in pairwise(("", *example.words)):
-                self._after[meaning, before][word] += 1
+                self._after[meaning][before][word] += 1
         self._listed, self._log_uses = list(uses), np.log(list(uses.values()))
         self._lengths = np.array([self._of_term[meaning].total() for meaning in uses])
         postings = defaultdict(list)
@@ -87,43 +86,54 @@ class LooseReader:
         best = np.argsort(-logs, kind="stable")[: self._settings.remembered]
         return [self._listed[index] for index in best]
 
-    def read(self, words: Words, meanings: Sequence[Term], trees: Sequence[Term]) -> np.ndarray:
-        """[term, 4]: log probabilities, each over what would be expected without it.
+    def read(
+        self, words: Words, meanings: Sequence[Term], parts: Sequence[Sequence[Part]]
+    ) -> np.ndarray:
+        """[term, 3]: log probabilities of the words, each over the one before.
 
-        They are of the words given the term's parts, then given the whole term, then given the word
-        before as well; and of the parts given the words.
+        They are given the term's parts, then the whole term, then the word before as well.
         """
         settings, frequencies = self._settings, self._frequencies(words)
-        parts = [parts_in(tree) for tree in trees]
-        numbers = {part: n for n, part in enumerate(dict.fromkeys(p for own in parts for p in own))}
-        usual = np.array([self._parts[part] + 0.5 for part in numbers]) / self._sizes[1]
+        numbers: dict[Part, int] = {}
+        which = [numbers.setdefault(part, len(numbers)) for own in parts for part in own]
+        sizes = np.array([len(own) for own in parts])
+        starts = np.cumsum(sizes) - sizes
         said = self._said.chances(list(numbers), words, frequencies)
-        meant = self._meant.chances(words, list(numbers), usual).mean(axis=0)
-        support = np.log(settings.background + (1 - settings.background) * meant / usual)
-        rows = []
-        for meaning, own in zip(meanings, parts, strict=True):
-            which = [numbers[part] for part in own]
-            mixed = (1 - settings.background) * said[which].mean(axis=0)
-            chances = mixed = (mixed + settings.background * frequencies).tolist()
-            if counts := self._of_term.get(meaning):
-                chances = [
-                    self._chance(counts, word, base, settings.concentration)
-                    for word, base in zip(words, chances, strict=True)
-                ]
-            paired = list(chances)
-            for n, (before, word) in enumerate(pairwise(("", *words))):
-                if self._stores_pairs and counts and (after := self._after.get((meaning, before))):
-                    paired[n] = self._chance(after, word, paired[n], settings.pair_concentration)
-            logs = np.log([frequencies, mixed, chances, paired]).sum(axis=1)
-            rows.append((*np.diff(logs), support[which].sum()))
-        return np.array(rows).reshape(-1, 4)
+        mixed = np.add.reduceat(said[which], starts) / sizes[:, None]
+        mixed = (1 - settings.background) * mixed + settings.background * frequencies
+        found = np.zeros((len(parts), 3))
+        found[:, 0] = np.log(mixed / frequencies).sum(axis=1)
+        for row, meaning in enumerate(meanings):
+            if meaning in self._of_term:
+                found[row, 1:] = self._gains(meaning, words, mixed[row].tolist())
+        return found
 
-    def _chance(self, counts: Counter[str], word: str, base: float, alpha: float) -> float:
-        old = max(counts[word] - self._discount, 0)
-        return (old + (alpha + self._discount * len(counts)) * base) / (counts.total() + alpha)
+    def _gains(self, meaning: Term, words: Words, bases: list[float]) -> tuple[float, float]:
+        """In log probability, from a training term's own restaurant and then from its pairs'."""
+        settings, of_words, of_pairs = self._settings, 0.0, 0.0
+        own, following = self._of_term[meaning], self._after[meaning]
+        for before, word, base in zip(("", *words), words, bases, strict=False):
+            chance = own.chance(word, base, settings.concentration, self._discount)
+            of_words += math.log(chance / base)
+            if self._stores_pairs and (after := following.get(before)):
+                paired = after.chance(word, chance, settings.pair_concentration, self._discount)
+                of_pairs += math.log(paired / chance)
+        return of_words, of_pairs
 
     def _frequencies(self, words: Words) -> np.ndarray:
-        return np.array([self._words[word] + 1 for word in words]) / self._sizes[0]
+        return np.array([self._words[word] + 1 for word in words]) / self._size
+
+
+class _Served(Counter[str]):
+    """The words of one restaurant."""
+
+    @cached_property
+    def customers(self) -> int:
+        return self.total()
+
+    def chance(self, word: str, base: float, alpha: float, discount: float) -> float:
+        old = max(self.get(word, 0) - discount, 0)
+        return (old + (alpha + discount * len(self)) * base) / (self.customers + alpha)
 
 
 class _Table:
@@ -137,20 +147,9 @@ class _Table:
         self, sources: Sequence[object], targets: Sequence[object], bases: np.ndarray
     ) -> np.ndarray:
         rows = [self._counts.get(source, {}) for source in sources]
-        counts = np.array([[row.get(target, 0.0) for target in targets] for row in rows])
+        counts = np.array([row.get(target, 0.0) for row in rows for target in targets])
         totals = np.array([self._totals.get(source, 0.0) for source in sources])
-        return (counts.reshape(len(rows), len(targets)) + bases) / (totals[:, None] + 1)
-
-
-def parts_in(tree: Term) -> list[Part]:
-    """The links of a chain count as the head that it began with."""
-    parts: list[Part] = []
-    for node in tree.walk():
-        is_link = isinstance(node.head, Rest)
-        head = node.head.whole if isinstance(node.head, Rest) else node.head
-        parts += [] if is_link else [(head,)]
-        parts += [(head, a.head) for a in node.arguments if not isinstance(a.head, Rest)]
-    return parts
+        return (counts.reshape(-1, len(targets)) + bases) / (totals[:, None] + 1)
 
 
 def _spells(part: Part, word: str) -> bool:

@@ -18,6 +18,7 @@ class Novelty:
         self._data, self._listings = data, data.notation.lists.listings
         nodes = {node for tree in set(data.terms) for node in tree.walk()}
         self._links = {link for node in nodes for link in _links(node)}
+        self._tops = {example.tree.head for example in data.examples if example.is_sentence}
         lists, having = Counter[str](), defaultdict[str, Counter[tuple[str, int]]](Counter)
         terms = Counter(e.term for e in data.examples if e.is_sentence and self._listings)
         for term, count in terms.items():
@@ -46,7 +47,8 @@ class Novelty:
         return (
             sum(node.head not in self._data.heads for node in nodes),
             sum((node.head, node.roles) not in self._data.uses for node in nodes),
-            sum(link not in self._links for node in nodes for link in _links(node)),
+            sum(link not in self._links for node in nodes for link in _links(node))
+            + (tree.head not in self._tops),
             len(nodes),
             sum(
                 self._empty[head] + sum(self._gains.get((head, *m), self._unknown) for m in members)

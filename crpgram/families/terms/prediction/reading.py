@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from crpgram.corpus.kinds import Words
 from crpgram.families.terms.notation.term import Term
-from crpgram.families.terms.prediction.candidates import Candidate, Finder, Search
+from crpgram.families.terms.prediction.candidates import AT_HAND, Candidate, Finder, Search
+from crpgram.families.terms.prediction.expecting import Expected, Part, parts_in
 from crpgram.families.terms.prediction.loose import LooseReader
 from crpgram.families.terms.prediction.novelty import Novelty
 from crpgram.families.terms.prediction.shares import Scorer, Shares
@@ -44,7 +45,8 @@ class Reading(NamedTuple):
         return sorted(pairs, key=lambda pair: -pair[1])
 
     def best(self) -> Candidate | None:
-        return next((candidate for candidate, _ in self.listed()), None)
+        listed = list(self.shares.terms.values())
+        return listed[self.shares.logs.argmax()] if listed else None
 
     def place_of(self, term: Term) -> int | None:
         meaning, listed = self.scorer.notation.meaning(term), self.shares.terms
@@ -74,20 +76,22 @@ class Reader:
         self._finder = Finder(data, samples, search)
         grammars = [pool(data, own) for own in ([samples] if search.pooled else chains)]
         self._scorer = Scorer(data, grammars, search)
+        self._described = lru_cache(AT_HAND)(self._describe)
 
     def read(self, sentence: Words) -> Reading:
         data, folding = self._data, self._data.notation.folding
         spelt = folding.spelt(sentence)
         words = tuple(map(self._finder.known_form, folding.folded(sentence)))
         tokens, names = data.tokens(words), self._finder.new_names(words, spelt)
-        found = self._finder.find(words, tokens, names)
+        expected = self._loose.expected(words) if self._loose else None
+        found = self._finder.find(words, tokens, names, expected)
         for meaning in self._loose.remembered(words) if self._loose else ():
             if meaning not in found:
                 tree = data.notation.tree_of_meaning(meaning, words)
                 found[meaning] = Candidate(tree, data.notation.usual[meaning])
         shares, evidence = self._scorer.shares(found, tokens, names), None
-        if self._loose and shares.terms:
-            evidence = self._evidence(self._loose, words, shares)
+        if self._loose and expected and shares.terms:
+            evidence = self._evidence(self._loose, expected, words, shares)
         if evidence and self._weights:
             logs = self._weights.logs(evidence, self._search.missed)
             rest = max(1 - np.exp(logs).sum(), self._search.missed)
@@ -96,20 +100,27 @@ class Reader:
             )
         return Reading(spelt, words, tokens, names, shares, self._scorer, evidence)
 
-    def _evidence(self, loose: LooseReader, words: Words, shares: Shares) -> Evidence:
-        trees = [candidate.tree for candidate in shares.terms.values()]
+    def _evidence(
+        self, loose: LooseReader, expected: Expected, words: Words, shares: Shares
+    ) -> Evidence:
+        trees = (candidate.tree for candidate in shares.terms.values())
+        parts, counted = zip(*map(self._described, shares.terms, trees), strict=True)
         logs = np.maximum(shares.logs, -1e4)
         gaps, total = np.minimum(logs.max() - logs, WORST), np.logaddexp.reduce(logs)
-        counted = [
-            (meaning in loose.terms, *self._novelty.of(meaning, tree))
-            for meaning, tree in zip(shares.terms, trees, strict=True)
-        ]
-        clues = np.c_[-gaps, -np.log1p(gaps), loose.read(words, list(shares.terms), trees), counted]
+        loosely = loose.read(words, list(shares.terms), parts)
+        clues = np.column_stack(
+            [-gaps, -np.log1p(gaps), loosely, expected.closeness(parts), counted]
+        )
         unseen = sum(word not in self._data.words for word in words)
         log_odds = total - math.log(max(-math.expm1(total), self._search.missed))
         return Evidence(
             clues, float(log_odds), len(words), unseen, shares.fit, words in loose.sentences
         )
+
+    def _describe(self, meaning: Term, tree: Term) -> tuple[list[Part], tuple[float, ...]]:
+        """What is known of a term in any sentence: its parts, and its last few clues."""
+        is_seen = self._loose is not None and meaning in self._loose.terms
+        return parts_in(tree), (is_seen, *self._novelty.of(meaning, tree))
 
     @cached_property
     def _novelty(self) -> Novelty:

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crpgram.families.terms.notation.term import Term
+from crpgram.families.terms.notation.term import MAX_NODES, Term
 from crpgram.families.terms.prediction.candidates import FAINT, Candidate, Search
 from crpgram.families.terms.prior.encoding import Encoding
 from crpgram.families.terms.prior.records import TOKEN, Pairs
@@ -97,6 +97,8 @@ class Scorer:
 
     def _affordable(self, found: Mapping[Term, Candidate], size: int) -> dict[Term, Candidate]:
         """A very long sentence has fewer of its candidates scored."""
+        if len(found) * MAX_NODES * size**3 * len(self._grammars) <= SCORING:
+            return dict(found)
         kept, work = dict[Term, Candidate](), 0
         for meaning, candidate in found.items():
             work += sum(1 for _ in candidate.tree.walk()) * size**3 * len(self._grammars)
@@ -110,6 +112,8 @@ class Scorer:
         if len(terms) < self._settings.candidates:
             return False
         shares = np.exp(_mean(_normalised(logs)))
+        if 2 * np.count_nonzero(shares > self._settings.tail) <= len(terms):
+            return False
         shapes = [[node.roles for node in term.walk()] for term in terms]
         alike = [shape == shapes[shares.argmax()] for shape in shapes]
         return 2 * sum(alike) > len(terms) and shares[alike].min() > self._settings.tail

@@ -22,7 +22,8 @@ CLUES = (
     "words",
     "term's words",
     "word pairs",
-    "parts",
+    "expected heads",
+    "expected pairs",
     "seen",
     "new heads",
     "new frames",
@@ -43,7 +44,7 @@ SIGNS = (
     "novelty",
 )
 """What is known of the list as a whole."""
-REMEMBERING = ("term's words", "word pairs", "seen")
+REMEMBERING = np.isin(CLUES, ("term's words", "word pairs", "seen"))
 NEWTON_STEPS = 50
 
 
@@ -87,7 +88,7 @@ class Weights(NamedTuple):
 
         No held-out sentence was among a term's own words. One that is must not count against it.
         """
-        floor = np.where(np.isin(CLUES, REMEMBERING) & evidence.is_seen, 0, -np.inf)
+        floor = np.where(REMEMBERING & evidence.is_seen, 0, -np.inf)
         logs = _log_softmax(evidence.clues @ np.maximum(self.of_clues, floor))
         log_listed = -np.logaddexp(0, -_signs(evidence, logs) @ self.of_signs)
         return logs + log_listed + np.log1p(-missed)

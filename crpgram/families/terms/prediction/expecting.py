@@ -1,0 +1,142 @@
+"""How often each part of a term is to be expected, given a sentence's words.
+
+The tree can leave a telling word in a marker, or add a silent node that no word asks for, at little
+cost. A ridge regression from a sentence's words to the counts of its term's parts notices both. It
+steers the search, and each listed term's distance from it is a clue.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crpgram.corpus.kinds import Words
+from crpgram.families.terms.notation.layer import Example
+from crpgram.families.terms.notation.lists import Rest
+from crpgram.families.terms.notation.term import Term
+from crpgram.inference.settings import require
+
+Part = tuple[str, ...]
+"""A head, or a parent with a head."""
+Features = dict[tuple[str, ...], float]
+FREE = 3.0
+"""The value of the constant feature, so large that the ridge hardly holds it back."""
+
+
+@dataclass(frozen=True)
+class Expecting:
+    """The `[expecting]` settings."""
+
+    ridge: float
+    pairs: float
+    letters: float
+    stretch: int
+    most: int
+    steering: float
+
+    def __post_init__(self) -> None:
+        require(0 < self.ridge < np.inf, "ridge", "positive and finite", self.ridge)
+        for name in ("pairs", "letters", "steering"):
+            require(0 <= getattr(self, name) <= 20, name, "from 0 to 20", getattr(self, name))
+        require(self.stretch >= 1, "stretch", "at least 1", self.stretch)
+        require(1 <= self.most <= 10_000, "most", "from 1 to 10,000", self.most)
+
+
+class Expected(NamedTuple):
+    """For one sentence."""
+
+    numbers: Mapping[Part, int]
+    counts: np.ndarray
+    steering: float
+
+    def favours(self, heads: Sequence[str]) -> np.ndarray:
+        """The factor by which one use of each head lessens the distance. Others are neutral."""
+        places = np.array([self.numbers.get((head,), -1) for head in heads])
+        counts = np.where(places < 0, 0.5, np.minimum(self.counts[places], 1))
+        return np.exp(self.steering * (2 * counts - 1))
+
+    def closeness(self, terms: Sequence[Sequence[Part]]) -> np.ndarray:
+        """[term, 2]: the squared distances of its heads and its pairs, negated, plus a constant."""
+        counts, rows = self.counts.tolist(), []
+        for parts in terms:
+            row = [0.0, 0.0]
+            for part, count in Counter(parts).items():
+                expected = counts[self.numbers[part]] if part in self.numbers else 0.0
+                row[len(part) - 1] += count * (2 * expected - count)
+            rows.append(row)
+        return np.array(rows)
+
+
+class Expectations:
+    def __init__(self, examples: Sequence[Example], settings: Expecting) -> None:
+        from scipy.linalg import solve
+
+        self._settings = settings
+        pairs = dict.fromkeys((example.words, example.tree) for example in examples)
+        features = [self._features(words) for words, _ in pairs]
+        parts: list[Any] = [Counter(parts_in(tree)) for _, tree in pairs]
+        self._columns = _commonest(features, settings.most)
+        self._numbers = _commonest(parts, settings.most)
+        given, wanted = _matrix(features, self._columns), _matrix(parts, self._numbers)
+        square = (given.T @ given).toarray()
+        square[np.diag_indices_from(square)] += settings.ridge
+        products = (given.T @ wanted).toarray()
+        slopes = solve(square, products, overwrite_a=True, overwrite_b=True, assume_a="pos")
+        self._slopes = np.ascontiguousarray(slopes)
+
+    def of(self, words: Words) -> Expected:
+        known = {
+            self._columns[f]: x for f, x in self._features(words).items() if f in self._columns
+        }
+        counts = np.fromiter(known.values(), float) @ self._slopes[list(known)]
+        # Rounded, so that the order in which a machine adds things up changes no answer
+        return Expected(self._numbers, np.maximum(counts, 0).round(6), self._settings.steering)
+
+    def _features(self, words: Words) -> Features:
+        """A constant, the words, their pairs, and stretches of their letters."""
+        settings, size = self._settings, self._settings.stretch
+        found: Features = defaultdict(float, {(): FREE})
+        for word in words:
+            found[word,] += 1
+            for start in range(len(word) + 3 - size):
+                found[f" {word} "[start : start + size], "", ""] += settings.letters
+        for pair in pairwise(("", *words, "")):
+            found[pair] += settings.pairs
+        return found
+
+
+def parts_in(tree: Term) -> list[Part]:
+    """The links of a chain count as the head that it began with."""
+    parts: list[Part] = []
+    for node in tree.walk():
+        is_link = isinstance(node.head, Rest)
+        head = node.head.whole if isinstance(node.head, Rest) else node.head
+        parts += [] if is_link else [(head,)]
+        parts += [(head, a.head) for a in node.arguments if not isinstance(a.head, Rest)]
+    return parts
+
+
+def _commonest(rows: Sequence[Features], most: int) -> dict[tuple[str, ...], int]:
+    """Single words or heads first, and then those of the others that recur."""
+    uses = Counter(key for row in rows for key in row)
+    kept = [key for key, count in uses.most_common() if count > 1 or len(key) < 2]
+    kept.sort(key=lambda key: len(key) > 1)
+    return {key: number for number, key in enumerate(kept[:most])}
+
+
+def _matrix(rows: Sequence[Features], columns: Mapping[tuple[str, ...], int]) -> Any:
+    from scipy.sparse import csr_array
+
+    cells = [
+        (n, columns[key], value)
+        for n, row in enumerate(rows)
+        for key, value in row.items()
+        if key in columns
+    ]
+    at_rows, at_columns, values = zip(*cells, strict=True)
+    return csr_array((np.array(values, float), (at_rows, at_columns)), (len(rows), len(columns)))
