@@ -52,6 +52,8 @@ class Expected(NamedTuple):
 
     numbers: Mapping[Part, int]
     counts: np.ndarray
+    squares: tuple[float, float]
+    """The sums of the squared counts, for heads and for pairs."""
     steering: float
 
     def favours(self, heads: Sequence[str]) -> np.ndarray:
@@ -61,10 +63,10 @@ class Expected(NamedTuple):
         return np.exp(self.steering * (2 * counts - 1))
 
     def closeness(self, terms: Sequence[Sequence[Part]]) -> np.ndarray:
-        """[term, 2]: the squared distances of its heads and its pairs, negated, plus a constant."""
+        """[term, 2]: the squared distances of its heads and of its pairs, negated."""
         counts, rows = self.counts.tolist(), []
         for parts in terms:
-            row = [0.0, 0.0]
+            row = [-square for square in self.squares]
             for part, count in Counter(parts).items():
                 expected = counts[self.numbers[part]] if part in self.numbers else 0.0
                 row[len(part) - 1] += count * (2 * expected - count)
@@ -82,6 +84,7 @@ class Expectations:
         parts: list[Any] = [Counter(parts_in(tree)) for _, tree in pairs]
         self._columns = _commonest(features, settings.most)
         self._numbers = _commonest(parts, settings.most)
+        self._heads = sum(len(part) == 1 for part in self._numbers)
         given, wanted = _matrix(features, self._columns), _matrix(parts, self._numbers)
         square = (given.T @ given).toarray()
         square[np.diag_indices_from(square)] += settings.ridge
@@ -90,12 +93,13 @@ class Expectations:
         self._slopes = np.ascontiguousarray(slopes)
 
     def of(self, words: Words) -> Expected:
-        known = {
-            self._columns[f]: x for f, x in self._features(words).items() if f in self._columns
-        }
+        features = self._features(words).items()
+        known = {self._columns[key]: value for key, value in features if key in self._columns}
         counts = np.fromiter(known.values(), float) @ self._slopes[list(known)]
-        # Rounded, so that the order in which a machine adds things up changes no answer
-        return Expected(self._numbers, np.maximum(counts, 0).round(6), self._settings.steering)
+        counts = np.maximum(counts, 0).round(6)  # machines differ in the last digits
+        heads, pairs = counts[: self._heads], counts[self._heads :]
+        squares = float(np.sum(heads**2)), float(np.sum(pairs**2))
+        return Expected(self._numbers, counts, squares, self._settings.steering)
 
     def _features(self, words: Words) -> Features:
         """A constant, the words, their pairs, and stretches of their letters."""

@@ -42,6 +42,7 @@ SIGNS = (
     "seen",
     "loose fit",
     "novelty",
+    "distance",
 )
 """What is known of the list as a whole."""
 REMEMBERING = np.isin(CLUES, ("term's words", "word pairs", "seen"))
@@ -120,6 +121,7 @@ def _signs(evidence: Evidence, logs: np.ndarray) -> np.ndarray:
             mean["seen"],
             np.clip((mean["words"] + mean["term's words"]) / evidence.words, -2, 2) * 3,
             min(mean["new links"] + mean["new frames"], 3),
+            min(-mean["expected heads"], 3),
         ]
     )
 
