@@ -9,7 +9,7 @@ from crpgram.families.terms.prediction.weighing import CLUES, SIGNS, Evidence, W
 def evidence(clue, values, is_seen=False):
     clues = np.zeros((len(values), len(CLUES)))
     clues[:, CLUES.index(clue)] = values
-    return Evidence(clues, 5.0, 10, 0, 0.0, is_seen)
+    return Evidence(clues, 5.0, 10, 0, 0, 0.0, is_seen)
 
 
 def test_fitted_probabilities_are_the_held_out_rates():

@@ -55,6 +55,7 @@ class LooseReader:
         self._said = _Table(expected_counts(data.sentences, parts, _spells))
         self.expected = Expectations(data.examples, settings.expecting).of
         self.sentences = {example.words for example in data.examples if example.is_sentence}
+        self.pairs = {pair for words in self.sentences for pair in pairwise(("", *words, ""))}
         self.terms: dict[Term, Term] = {}
         """Each training sentence's meaning, with a term for it."""
         self._of_term: dict[Term, _Served] = defaultdict(_Served)

@@ -61,7 +61,7 @@ class TermAnswer(Answer):
 class TermPosterior(Posterior, StoresAverage):
     """Each chain's samples are averaged into one grammar, and the chains' answers are averaged."""
 
-    checked_items = 100
+    checked_items = 30
 
     def __init__(
         self,

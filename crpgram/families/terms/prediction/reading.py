@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -113,9 +114,9 @@ class Reader:
         )
         unseen = sum(word not in self._data.words for word in words)
         log_odds = total - math.log(max(-math.expm1(total), self._search.missed))
-        return Evidence(
-            clues, float(log_odds), len(words), unseen, shares.fit, words in loose.sentences
-        )
+        pairs = sum(pair not in loose.pairs for pair in pairwise(("", *words, "")))
+        is_seen = words in loose.sentences
+        return Evidence(clues, float(log_odds), len(words), unseen, pairs, shares.fit, is_seen)
 
     def _describe(self, meaning: Term, tree: Term) -> tuple[list[Part], tuple[float, ...]]:
         """What is known of a term in any sentence: its parts, and its last few clues."""

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from numpy.random import Generator
 
 from crpgram.corpus.kinds import Words
 from crpgram.families.terms.notation.layer import Example
 from crpgram.families.terms.notation.term import Term
+from crpgram.families.terms.prediction.expecting import Part, parts_in
 from crpgram.families.terms.prediction.reading import Reader
 from crpgram.families.terms.prediction.weighing import Evidence, Weighing
 from crpgram.families.terms.prior.encoding import Encoding
@@ -40,23 +42,46 @@ def _folds(
 ) -> Iterator[dict[Words, Example]]:
     """Distinct sentences. A user's may mean new things more often than the corpus's own do.
 
-    So a share of each fold is all the sentences of some meanings: in the first, the largest.
+    So a share of each fold is whole groups: all the sentences of some meanings, or all those that
+    put some head under some parent. In the first of several folds they are the largest meanings.
     """
     distinct = list({example.words: example for example in examples}.values())
     if len(distinct) < settings.fewest or not settings.held_out:
         return
     shuffled = [distinct[index] for index in rng.permutation(len(distinct))]
-    groups: dict[Term, list[Example]] = defaultdict(list)
-    for example in shuffled:
-        groups[data.notation.meaning(example.term)].append(example)
     size = min(len(distinct) // FOLDS, settings.held_out)
     quota, count = settings.new_meanings * size, min(-(-settings.held_out // size), FOLDS)
-    meanings = [meaning for meaning, own in groups.items() if 2 * len(own) <= quota]
-    by_size = sorted(meanings, key=lambda meaning: -sum(1 for _ in meaning.walk()))
+    of_meaning: dict[Term, list[Example]] = defaultdict(list)
+    for example in shuffled:
+        of_meaning[data.notation.meaning(example.term)].append(example)
+    meanings, pairs = (
+        [group for group in groups if 2 * len(group) <= quota]
+        for groups in (of_meaning.values(), _by_pair(shuffled))
+    )
+    by_size = sorted(meanings, key=lambda group: -sum(1 for _ in group[0].term.walk()))
     for fold in range(count):
-        held: list[Example] = []
-        for meaning in by_size if fold == 0 and count > 1 else meanings[fold::count]:
-            if len(held) < quota:
-                held += groups[meaning]
-        held += shuffled[fold * size :][: max(size - len(held), 0)]
-        yield {example.words: example for example in held}
+        held: dict[Words, Example] = {}
+        if fold == 0 and count > 1:
+            _fill(held, by_size, quota)
+        _fill(held, pairs[fold::count], quota / 2)
+        _fill(held, meanings[fold::count], quota)
+        _fill(held, ([example] for example in shuffled[fold * size :]), size)
+        yield held
+
+
+def _by_pair(examples: Sequence[Example]) -> list[list[Example]]:
+    """The sentences of each pair of parent and head, if both heads mostly occur apart."""
+    having: dict[Part, list[Example]] = defaultdict(list)
+    for example in examples:
+        for part in dict.fromkeys(parts_in(example.tree)):
+            having[part].append(example)
+    return [
+        group
+        for part, group in having.items()
+        if len(part) == 2 and all(2 * len(group) <= len(having.get((h,), ())) for h in part)
+    ]
+
+
+def _fill(held: dict[Words, Example], groups: Iterable[list[Example]], size: float) -> None:
+    for group in takewhile(lambda _: len(held) < size, groups):
+        held |= {example.words: example for example in group}

@@ -37,6 +37,7 @@ SIGNS = (
     "constant",
     "words",
     "unseen words",
+    "unseen pairs",
     "fit",
     "doubt",
     "seen",
@@ -74,6 +75,8 @@ class Evidence(NamedTuple):
     """That some listed term is right, under the tree alone."""
     words: int
     unseen_words: int
+    unseen_pairs: int
+    """Of adjacent words."""
     fit: float
     """The tree's log probability of the sentence, over that of its words at random."""
     is_seen: bool
@@ -116,6 +119,7 @@ def _signs(evidence: Evidence, logs: np.ndarray) -> np.ndarray:
             3.0,
             np.log(evidence.words / 10) * 3,
             min(evidence.unseen_words, 3),
+            np.log1p(evidence.unseen_pairs),
             np.clip(evidence.fit / evidence.words, -2, 2) * 3,
             -shares @ logs,
             mean["seen"],
