@@ -26,7 +26,7 @@ MEANINGS = "drone jobs geoquery-lambda pizza atis overnight-calendar geoquery-ge
 MEANINGS += " gpsr gpsr-new-forms cleanup"
 SPLITS = "standard template tmcd length names"
 SCHEDULES = ("none", "linear:2", "geometric:2", "workbook")
-COGS_STEP = 10
+COGS_STEP = 3
 """One in so many of the items of `gen` is tested."""
 
 
