@@ -288,3 +288,12 @@ def test_every_broken_term_is_named_or_skipped(tmp_path):
     with pytest.warns(CrpgramWarning, match="line 2, line 4"):
         fit = crpgram.start(crpgram.read(path, skip_broken=True))
     assert fit.settings["family"] == "terms" and len(fit.corpus) == 3
+
+
+def test_a_class_whose_every_name_is_common_is_listed_and_takes_a_new_one():
+    places = ("oslo", "lima", "pune", "kiel")
+    intents = {"weather": "IN:FORECAST", "traffic": "IN:JAMS", "events": "IN:AGENDA"}
+    pairs = [(f"{w} in {p}", f"[{i} [SL:PLACE {p} ] ]") for w, i in intents.items() for p in places]
+    fit = crpgram.train(pairs, **QUICK)
+    assert fit.predict("weather in bern").best == "[IN:FORECAST [SL:PLACE bern ] ]"
+    assert "SL:PLACE  oslo, lima, pune, kiel" in fit.show()

@@ -13,6 +13,8 @@ from crpgram.families.terms.notation.term import INFIX, PREFIX, Term
 
 HOLE = Term("·")
 MOST_BONDS = 100
+OPEN = 3
+"""A head that takes so many different names is expected to take new ones too."""
 
 
 class Applied(Made):
@@ -113,13 +115,14 @@ def unfused(term: Term) -> Term:
 def find_bonds(terms: Sequence[Term], together: float, fewest: int) -> list[Bond]:
     """Bonds that account for this share of the uses of both their heads, the commonest first."""
     counts, bonds = Counter(terms), list[Bond]()
+    classes = find_classes(counts)
     while len(bonds) < MOST_BONDS and together <= 1:
         heads, uses = Counter[tuple[str, int]](), Counter[tuple[Bond, int]]()
         for term, count in counts.items():
             for node in term.walk():
                 heads[node.head, len(node.arguments)] += count
                 for place, part in enumerate(node.arguments):
-                    if _may_fuse(node, place, part):
+                    if _may_fuse(node, place, part) and (part.roles or node.head not in classes):
                         uses[_bond(node, place), len(node.arguments)] += count
         new, taken = [], set[str]()
         for (bond, arity), count in uses.most_common():
@@ -139,7 +142,7 @@ def find_tags(terms: Sequence[Term], fewest: int) -> list[Bond]:
     """Common names with the heads that only say what kind they are, as in `size(large)`.
 
     Such a head is never a whole term, and nearly all its arguments are names that no other takes.
-    Rare names stay apart, so that the head is still there for new ones.
+    Rare names stay apart, and always the rarest of several, so that the head is there for new ones.
     """
     uses, parents, bonds = Counter[str](), defaultdict(set), Counter[Bond]()
     for node in (node for term in terms for node in term.walk()):
@@ -153,7 +156,22 @@ def find_tags(terms: Sequence[Term], fewest: int) -> list[Bond]:
     for bond, count in own.items():
         tagged[bond.outer] += count
     tags = {head for head in tagged if tagged[head] > 0.9 * uses[head] and head not in roots}
-    return [bond for bond, count in own.items() if bond.outer in tags and count >= fewest]
+    sizes = Counter(bond.outer for bond in own)
+    rarest = {
+        bond.outer: bond for bond, _ in Counter(own).most_common() if sizes[bond.outer] >= OPEN
+    }
+    common = (bond for bond, count in own.items() if bond.outer in tags and count >= fewest)
+    return [bond for bond in common if bond != rarest.get(bond.outer)]
+
+
+def find_classes(terms: Iterable[Term]) -> dict[str, Counter[str]]:
+    """Heads that nearly always take one bare name, and take several different ones."""
+    uses, names = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    for node in (node for term in terms for node in unfused(term).walk() if node.arguments):
+        uses[node.head] += 1
+        if node.roles == ("",) and node.arguments[0].roles is None:
+            names[node.head][node.arguments[0].head] += 1
+    return {h: own for h, own in names.items() if len(own) >= OPEN and own.total() > 0.9 * uses[h]}
 
 
 def _may_fuse(node: Term, place: int, part: Term) -> bool:

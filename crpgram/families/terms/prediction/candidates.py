@@ -13,6 +13,7 @@ import numpy as np
 
 from crpgram.corpus.kinds import Words
 from crpgram.families.terms.notation.names import PARTS, Made, form_of, parts_of
+from crpgram.families.terms.notation.pieces import Piece
 from crpgram.families.terms.notation.term import MAX_CHAIN, Term
 from crpgram.families.terms.prediction.beam import Forest, new_forest, search
 from crpgram.families.terms.prediction.expecting import Expected
@@ -110,6 +111,15 @@ class Finder:
         long_names = (
             head.strip("'\"").split() for head in data.names if not isinstance(head, Made)
         )
+        leaves = {
+            (node.head, isinstance(part.head, Piece))
+            for tree in set(data.terms)
+            for node in tree.walk()
+            for part in node.arguments
+            if not part.arguments
+        }
+        self._closed = {head for head, _ in leaves if (head, False) not in leaves}
+        """Heads whose leaves are all pieces, as `city(oslo)` is. They take no bare new name."""
         is_open = data.notation.options.infer
         self._in_names = {form_of(w) for name in long_names if is_open and name[1:] for w in name}
 
@@ -213,5 +223,8 @@ class Finder:
                     forest, heads, int(edge["argument"]), built, depth + 1
                 )
                 edge = forest.edges[edge["earlier"]]
+            names = (part.head for part in arguments.values() if not part.arguments)
+            if head in self._closed and not all(name in self._data.heads for name in names):
+                raise LookupError("a new name without its class")
             built[index] = Term(head, frame, tuple(map(arguments.__getitem__, sorted(inward))))
         return built[index]

@@ -12,7 +12,7 @@ from crpgram.corpus.kinds import Words
 from crpgram.display.tables import aligned
 from crpgram.display.trees import Outline, Step
 from crpgram.families.terms.notation.lists import LATER, Member
-from crpgram.families.terms.notation.pieces import role_name, unapplied, unfused
+from crpgram.families.terms.notation.pieces import find_classes, role_name, unapplied, unfused
 from crpgram.families.terms.notation.references import split_role
 from crpgram.families.terms.notation.term import Term
 from crpgram.families.terms.prior.contexts import TOP, Level
@@ -24,6 +24,7 @@ from crpgram.kit.compiled.jit import Records
 SILENCE = "∅"
 SHOWN = 4
 """Phrases of a head, or markers of an argument."""
+MEMBERS = 12
 RARE = 0.1
 """A phrase, marker or order is not shown if it has less than this share of the uses."""
 
@@ -58,6 +59,9 @@ def describe_grammar(data: Encoding, samples: Sequence[Plain]) -> dict[str, Any]
     return {
         "size": float(np.mean([sum(len(_served(data, s, n)) for n in levels) for s in samples])),
         "lexicon": {name: own[data.heads[name],] for name, _ in data.head_counts.most_common()},
+        "classes": {
+            head: dict(own.most_common()) for head, own in find_classes(data.terms).items()
+        },
         "rules": rules,
         "sentence": " ".join(filter(None, [ends[0], "x1", ends[1]])),
     }
@@ -76,11 +80,21 @@ def print_grammar(grammar: dict[str, Any]) -> str:
         for rule in sorted(grammar["rules"], key=lambda r: (-totals[r["meaning"]], r["meaning"]))
         if rule["uses"] >= max(RARE * totals[rule["meaning"]], 0.5)
     ]
+    classes = [
+        (
+            head,
+            ", ".join([*names][:MEMBERS])
+            + f" and {len(names) - MEMBERS} more" * (len(names) > MEMBERS),
+        )
+        for head, names in grammar["classes"].items()
+    ]
+    title = "Classes: the names that a head takes, commonest first"
     return "\n".join(
         [
             f"Lexicon: each head's own words, with their shares ({SILENCE} is none)",
             aligned(lexicon, indent=2),
             "",
+            *([title, aligned(classes, indent=2), ""] if classes else []),
             "Functions: uses and word order, with {own words}, [markers] and (optional markers)",
             aligned([*rules, ("a whole sentence", "", grammar["sentence"])], indent=2),
         ]
