@@ -7,8 +7,9 @@ steers the search, and each listed term's distance from it is a clue.
 
 from __future__ import annotations
 
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -80,12 +81,11 @@ class Expectations:
 
         self._settings = settings
         pairs = dict.fromkeys((example.words, example.tree) for example in examples)
-        features = [self._features(words) for words, _ in pairs]
-        parts: list[Any] = [Counter(parts_in(tree)) for _, tree in pairs]
-        self._columns = _commonest(features, settings.most)
-        self._numbers = _commonest(parts, settings.most)
+        given, self._columns = _matrix((self._features(words) for words, _ in pairs), settings.most)
+        wanted, self._numbers = _matrix(
+            (Counter(parts_in(tree)) for _, tree in pairs), settings.most
+        )
         self._heads = sum(len(part) == 1 for part in self._numbers)
-        given, wanted = _matrix(features, self._columns), _matrix(parts, self._numbers)
         square = (given.T @ given).toarray()
         square[np.diag_indices_from(square)] += settings.ridge
         products = (given.T @ wanted).toarray()
@@ -125,22 +125,18 @@ def parts_in(tree: Term) -> list[Part]:
     return parts
 
 
-def _commonest(rows: Sequence[Features], most: int) -> dict[tuple[str, ...], int]:
-    """Single words or heads first, and then those of the others that recur."""
-    uses = Counter(key for row in rows for key in row)
-    kept = [key for key, count in uses.most_common() if count > 1 or len(key) < 2]
-    kept.sort(key=lambda key: len(key) > 1)
-    return {key: number for number, key in enumerate(kept[:most])}
-
-
-def _matrix(rows: Sequence[Features], columns: Mapping[tuple[str, ...], int]) -> Any:
+def _matrix(rows: Iterable[Mapping[Part, float]], most: int) -> tuple[Any, dict[Part, int]]:
+    """With columns for single words or heads first, and then for the commonest that recur."""
     from scipy.sparse import csr_array
 
-    cells = [
-        (n, columns[key], value)
-        for n, row in enumerate(rows)
-        for key, value in row.items()
-        if key in columns
-    ]
-    at_rows, at_columns, values = zip(*cells, strict=True)
-    return csr_array((np.array(values, float), (at_rows, at_columns)), (len(rows), len(columns)))
+    numbers, columns, values, stops = dict[Part, int](), array("q"), array("d"), [0]
+    for row in rows:
+        columns.extend(numbers.setdefault(key, len(numbers)) for key in row)
+        values.extend(row.values())
+        stops.append(len(values))
+    keys, uses = list(numbers), np.bincount(columns)
+    is_joint = np.array([len(key) > 1 for key in keys])
+    order = np.lexsort((-uses, is_joint))
+    kept = order[(uses[order] > 1) | ~is_joint[order]][:most].tolist()
+    whole = csr_array((np.array(values), np.array(columns), stops))
+    return whole[:, kept], {keys[column]: number for number, column in enumerate(kept)}
