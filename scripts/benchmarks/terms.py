@@ -86,6 +86,8 @@ def measure(stem: Path, seeds: range, with_answers: bool) -> None:
         if with_answers:
             answers = fit.predict_all(pair.input for pair in items)
             found["mean probability"].append(mean(a.prob(a.best) for a in answers))
+            pairs = zip(answers, items, strict=True)
+            found["listed"].append(mean(" ".join(p.output) in dict(a.items()) for a, p in pairs))
     for rival in (nearest, naive_bayes):
         answer = rival(fit.corpus)
         found[rival.__name__].append(mean(answer(bag(p.input)) == p.output for p in items))

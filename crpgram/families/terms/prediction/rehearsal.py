@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import takewhile
 
 from numpy.random import Generator
 
@@ -83,5 +82,7 @@ def _by_pair(examples: Sequence[Example]) -> list[list[Example]]:
 
 
 def _fill(held: dict[Words, Example], groups: Iterable[list[Example]], size: float) -> None:
-    for group in takewhile(lambda _: len(held) < size, groups):
+    for group in groups:
+        if len(held) >= size:
+            return
         held |= {example.words: example for example in group}
