@@ -34,6 +34,7 @@ FAMILIES = {
     "hmm": ("crpgram.families.hmm.model", "HiddenMarkovModel"),
     "word-classes": ("crpgram.families.word_classes.model", "WordClasses"),
     "pcfg": ("crpgram.families.pcfg.model", "LatentPcfg"),
+    "chunks": ("crpgram.families.chunks.model", "Chunker"),
 }
 
 HERE = Path()
