@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from crpgram.corpus.kinds import Corpus, Words
@@ -34,6 +35,8 @@ class Agreement(NamedTuple):
     """Those of them on which the chains' best outputs are not even alike."""
     unanimous: bool
     """Whether none differ and all have the same best outputs. Vague answers can't differ much."""
+    likeness: float
+    """The share of their best outputs' tokens that two chains have in common, on average."""
 
 
 def example_inputs(corpus: Corpus[Any], most: int = PROBES) -> list[Words]:
@@ -74,15 +77,17 @@ def measure_agreement(
     if len(chains) < 2:
         return None
     chains = [model.renamed(chain, chains[0]) for chain in chains]
-    differing, clashing = [], []
+    differing, clashing, alike = [], [], []
     for answers in zip(*chains, strict=True):
         apart = [pair for pair in combinations(answers, 2) if _gap(*pair) > WIDE_GAP]
+        alike += [_likeness(*pair) for pair in combinations(answers, 2)]
         if apart:
             differing.append(answers[0].input)
         if any(_likeness(*pair) < ALIKE for pair in apart):
             clashing.append(answers[0].input)
     bests = {tuple(answer.best for answer in chain) for chain in chains}
-    return Agreement(len(chains[0]), differing, clashing, len(bests) == 1 and not differing)
+    is_unanimous = len(bests) == 1 and not differing
+    return Agreement(len(chains[0]), differing, clashing, is_unanimous, fmean(alike or [1.0]))
 
 
 def _gap(first: Answer, second: Answer) -> float:

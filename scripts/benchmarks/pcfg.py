@@ -17,7 +17,7 @@ from pcfg_languages import DEVELOPMENT, HELD_OUT, draw_trees
 import crpgram
 from crpgram.corpus.kinds import Node, Treebank
 from crpgram.corpus.trees import clean, leaves
-from crpgram.families.pcfg.brackets import is_punctuation
+from crpgram.kit.scoring.unlabelled import is_punctuation
 
 LANGUAGES = {"development": DEVELOPMENT, "held-out": HELD_OUT}
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
+from crpgram.corpus.kinds import Words
 from crpgram.errors import InputError
 from crpgram.families.adaptor import checking, moves
 from crpgram.families.adaptor.cuts import match_gold
@@ -24,6 +25,7 @@ from crpgram.families.adaptor.workspace import workspace
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings
+from crpgram.inference.structure import Unsupervised
 from crpgram.kit.compiled.arrays import carry_on
 from crpgram.kit.crp.groups import Group, Groups
 from crpgram.kit.crp.seating import log_seating
@@ -35,7 +37,7 @@ MOVES = ("line", "table label")
 
 
 @dataclass(frozen=True)
-class AdaptorGrammar(AdaptorSettings, Model[Data, State]):
+class AdaptorGrammar(AdaptorSettings, Model[Data, State], Unsupervised):
     """The fields are described in `models/adaptor.toml`."""
 
     kinds: ClassVar = ("text",)
@@ -132,6 +134,12 @@ class AdaptorGrammar(AdaptorSettings, Model[Data, State]):
 
     def acceptance(self, state: State) -> Mapping[str, tuple[int, int]]:
         return {move: (a, b) for move, (a, b) in zip(MOVES, state.moves.tolist(), strict=True)}
+
+    def raw_lines(self, data: Data, corpus: Any) -> list[list[Words]]:
+        return [[units] for units in data.language.splitter.read(corpus)[0]]
+
+    def log_probs(self, posterior: AdaptorPosterior, lines: Sequence[Words]) -> np.ndarray:
+        return posterior.log_probs(lines)
 
     def _mode(self, temperature: float) -> Mode:
         return Mode(1 / temperature, float(self._is_learned), True)

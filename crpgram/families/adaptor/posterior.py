@@ -68,6 +68,10 @@ class AdaptorPosterior(Posterior):
         logs += list(map(self._language.log_spelling, items))
         return score(test, found if has_gold else None, logs)
 
+    def log_probs(self, lines: Sequence[Words]) -> np.ndarray:
+        """Of lines of units, leaving out the spelling of any new ones."""
+        return self._reader.log_probs(list(map(self._language.encode, lines)))
+
     def tree(self, text: str | Sequence[str]) -> Any:
         """A likely tree of the best segmentation, as an `nltk.Tree`."""
         return to_nltk(self._tree(words(text)))

@@ -66,6 +66,15 @@ class Reader:
                 readings[line] = Reading(float(means[index]), _rank(draws, outputs))
         return [readings[tuple(line)] for line in lines]
 
+    def log_probs(self, lines: Sequence[Sequence[int]]) -> np.ndarray:
+        """As `read` gives them, but with no trees drawn."""
+        text, edges = pack(lines)
+        no_cuts, logs = np.zeros((0, len(text)), bool), np.zeros((len(self._samples), len(lines)))
+        with workspace(self._data.language, max(map(len, lines))) as work:
+            for number, own in enumerate(logs):
+                draw_cuts(self._unpack(work, number), text, edges, np.zeros(0), no_cuts, own)
+        return np.asarray(np.logaddexp.reduce(logs) - math.log(len(logs)))
+
     def tree(self, line: Sequence[int], units: Words, wanted: Cuts) -> Node:
         """The commonest tree among draws that `read` made and that cut the line as wanted."""
         with workspace(self._data.language, len(line)) as work:

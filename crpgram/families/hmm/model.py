@@ -20,6 +20,7 @@ from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.sequential import weigh_in_turn
+from crpgram.inference.structure import Unsupervised
 from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.formulas import log_marginal
 from crpgram.kit.crp.groups import Group, Groups
@@ -46,7 +47,7 @@ class State:
 
 
 @dataclass(frozen=True)
-class HiddenMarkovModel(TaggerSettings, Model[Lexicon, State], StoresData):
+class HiddenMarkovModel(TaggerSettings, Model[Lexicon, State], StoresData, Unsupervised):
     """The fields are described in `models/hmm.toml`."""
 
     kinds: ClassVar = ("tagged", "treebank", "text")
@@ -136,6 +137,9 @@ class HiddenMarkovModel(TaggerSettings, Model[Lexicon, State], StoresData):
 
     def renamed(self, answers: Sequence[Answer], reference: Sequence[Answer]) -> Sequence[Answer]:
         return relabelled(answers, reference)
+
+    def is_unsupervised(self, data: Lexicon) -> bool:
+        return not data.named
 
     def log_evidence_draw(self, data: Lexicon, rng: Generator, steps: int) -> float:
         state = self._empty(data, rng)

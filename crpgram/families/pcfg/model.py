@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -20,6 +20,7 @@ from crpgram.families.pcfg.settings import PcfgSettings
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
+from crpgram.inference.structure import Unsupervised
 from crpgram.kit.compiled.arrays import recast
 from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.groups import Group, Groups
@@ -43,7 +44,7 @@ class State:
 
 
 @dataclass(frozen=True)
-class LatentPcfg(PcfgSettings, Model[Data, State]):
+class LatentPcfg(PcfgSettings, Model[Data, State], Unsupervised):
     """The fields are described in `models/pcfg.toml`."""
 
     kinds: ClassVar = ("text", "tagged", "treebank")
@@ -126,6 +127,9 @@ class LatentPcfg(PcfgSettings, Model[Data, State]):
     def renamed(self, answers: Sequence[Answer], reference: Sequence[Answer]) -> Sequence[Answer]:
         """Chains are compared by their brackets alone."""
         return [own.unlabelled() if isinstance(own, BracketAnswer) else own for own in answers]
+
+    def hurried(self) -> Self:
+        return replace(self, search=replace(self.search, edits=0))
 
     @cached_property
     def _groups(self) -> Groups:

@@ -10,27 +10,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crpgram.corpus.formats.brackets import parse_trees
-from crpgram.corpus.kinds import Corpus, Node, Treebank, Words
-from crpgram.corpus.trees import clean, format_tree, from_nltk, has_words, leaves, to_nltk
+from crpgram.corpus.kinds import Corpus, Node, Words
+from crpgram.corpus.trees import format_tree, from_nltk, leaves, to_nltk
 from crpgram.display.trees import Derivation
 from crpgram.errors import InputError
 from crpgram.families.pcfg import brackets, display
 from crpgram.families.pcfg.average import Average, Chart
-from crpgram.families.pcfg.brackets import Span, Splits, is_punctuation
+from crpgram.families.pcfg.brackets import Splits
 from crpgram.families.pcfg.data import Data
 from crpgram.families.pcfg.settings import MOST_PARSED, PcfgSettings
 from crpgram.inference.model import Plain
 from crpgram.inference.posterior import (
     Answer,
     Evaluation,
-    ItemScores,
     Posterior,
     TrainingCheck,
     clip,
     input_of,
 )
-from crpgram.kit.scoring.brackets import evaluate_brackets
 from crpgram.kit.scoring.spelling import Spelling
+from crpgram.kit.scoring.unlabelled import Span, evaluate_unlabelled, is_punctuation, spans_of
 
 
 class Parse(NamedTuple):
@@ -67,7 +66,7 @@ class BracketAnswer(Answer):
         return BracketAnswer(blank(self._tree), self._share, self.notes)
 
     def _prob(self, tree: Node) -> float:
-        words, spans = leaves(tree), brackets.spans_of(tree)
+        words, spans = leaves(tree), spans_of(tree)
         if words != leaves(self._tree) or len(spans) != len(words) - 1:
             return 0.0
         splits = {
@@ -92,22 +91,15 @@ class PcfgPosterior(Posterior):
         return [self._answer(words, self._parse(words)) for words in inputs]
 
     def evaluate(self, test: Corpus[Any]) -> Evaluation:
-        """The log-likelihood is of the words alone. Only trees have an F1, so the rest get NaN."""
         for index, words in enumerate(map(input_of, test)):
             if len(words) > MOST_PARSED:
                 raise test.error(index, _too_long(words))
-        if not isinstance(test, Treebank):
-            logs = np.array([self._log_likelihood(input_of(item), None) for item in test])
-            return Evaluation("f1", ItemScores(logs, logs * math.nan, np.ones(len(logs))))
-        if not (tallies := list(map(self._tally, clean(test)[0]))):
-            raise InputError("there are no words to evaluate on", test.source)
-        return evaluate_brackets(tallies, list(map(has_words, test)), brackets.scores)
+        return evaluate_unlabelled(test, self._log_likelihood, self._bracket)
 
-    def _tally(self, gold: Node) -> dict[str, float]:
-        words = leaves(gold)
+    def _bracket(self, words: Words) -> tuple[float, Words, Splits]:
         parse = self._parse(parsed := self._as_trained(words))
         log_prob = self._log_likelihood(words, parse.log_probs if parsed == words else None)
-        return {"log_prob": log_prob, **brackets.tally(gold, parsed, parse.splits)}
+        return log_prob, parsed, parse.splits
 
     def check_training(self, corpus: Corpus[Any], seed: int) -> TrainingCheck:
         """Training reads no brackets, so there is nothing that it could have failed to fit."""
@@ -155,7 +147,7 @@ class PcfgPosterior(Posterior):
     def _spelling(self) -> Spelling:
         return Spelling(self._data.types)
 
-    def _log_likelihood(self, words: Words, logs: np.ndarray | None) -> float:
+    def _log_likelihood(self, words: Words, logs: np.ndarray | None = None) -> float:
         """Of all the words as they are. Every class spells an unknown word in the same way."""
         if logs is None:
             logs = np.array([average.fill(self._numbered(words))[1] for average in self._averages])

@@ -22,6 +22,7 @@ from crpgram.families.word_classes.transitions import first_restaurant, reseat
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.posterior import Answer
 from crpgram.inference.sampling import Sampling
+from crpgram.inference.structure import Unsupervised
 from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.groups import Group, Groups
 from crpgram.kit.crp.hyperparameters import density, log_density, resample_positive
@@ -53,7 +54,7 @@ class State:
 
 
 @dataclass(frozen=True)
-class WordClasses(ClassSettings, Model[Data, State]):
+class WordClasses(ClassSettings, Model[Data, State], Unsupervised):
     """The fields are described in `models/word-classes.toml`."""
 
     kinds: ClassVar = ("text", "tagged", "treebank")
