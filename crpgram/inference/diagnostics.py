@@ -22,6 +22,7 @@ from crpgram.inference.agreement import (
 )
 from crpgram.inference.mixing import FEWEST_DRAWS, rhat_and_ess
 from crpgram.inference.runner import Run
+from crpgram.inference.structure import has_structure, is_unsupervised
 from crpgram.inference.traces import Traces
 from crpgram.inference.votes import Votes
 
@@ -29,6 +30,8 @@ HIGH_RHAT = 1.05
 LOW_ESS = 100
 MANY_CLASHES = 0.1
 """The share of inputs from which clashing answers are worth a warning."""
+LITTLE_ALIKE = 0.5
+"""Chains that learn from raw text always differ. Below this likeness, their vote is arbitrary."""
 FEW_NATS = 5.0
 """Equivalent grammars differ by this much, so a smaller change in the log joint means nothing."""
 DEVIATIONS = 5
@@ -64,12 +67,17 @@ def diagnose(run: Run, votes: Votes, corpus: Corpus[Any]) -> dict[str, Any]:
         )
         if voters:
             found["agreement"] = {"inputs": voters.inputs, "differing": voters.differing}
-        remarks += _on_stuck_chains(votes, measure_agreement(run.model, list(answers.values())))
-        remarks += _on_answers(voters)
+        if is_unsupervised(run):
+            remarks += _on_rival_analyses(votes, voters)
+        else:
+            remarks += _on_stuck_chains(votes, measure_agreement(run.model, [*answers.values()]))
+            remarks += _on_answers(voters)
         steady = partial(answers_are_steady, run, votes.samples.values(), inputs)
         remarks += _on_log_joint(draws["log_joint"], voters, steady)
         if not any(remark.serious for remark in remarks):
             remarks += _on_mixing(found["rhat"], found["ess"], len(run.chains), voters)
+        if is_unsupervised(run) and run.finished:
+            remarks = _on_structure(has_structure(run, votes, corpus), remarks, draws["log_joint"])
     return found | {
         "acceptance": _acceptance(run),
         "notes": [remark.text for remark in remarks if not remark.serious],
@@ -109,10 +117,41 @@ def _on_answers(voters: Agreement | None) -> Iterator[Remark]:
             f"of such answers depend on where each chain happened to settle; {REMEDY}",
         )
     else:
+        yield _averaged(voters)
+
+
+def _on_rival_analyses(votes: Votes, voters: Agreement | None) -> Iterator[Remark]:
+    """Raw text has many analyses that are nearly as good, and no number of sweeps joins them."""
+    if votes.stuck and len(votes.samples) == 1:
+        yield Remark(True, f"{votes.describe()}; no other confirms the best, so run more chains")
+    if voters and voters.clashing and voters.likeness < LITTLE_ALIKE:
         yield Remark(
-            False,
-            f"where single chains differ, as on '{voters.differing[0]}', answers average over them",
+            True,
+            f"the chains disagree: two of them share only {voters.likeness:.0%} of an answer on "
+            f"average, as on '{voters.clashing[0]}', so another seed may answer quite "
+            "differently; run more chains, or use more text",
         )
+    elif voters and voters.differing:
+        yield _averaged(voters)
+
+
+def _averaged(voters: Agreement) -> Remark:
+    text = f"where single chains differ, as on '{voters.differing[0]}', answers average over them"
+    return Remark(False, text)
+
+
+def _on_structure(verdict: bool | None, others: list[Remark], draws: np.ndarray) -> list[Remark]:
+    """With nothing to find, it is no news that chains differ, and no use to run them longer."""
+    if verdict is None:
+        return [*others, Remark(False, "the corpus is too small to tell structure from chance")]
+    if verdict:
+        return others
+    text = (
+        "the run found no structure: the model predicts held-out lines no better than the same "
+        "lines shuffled, so its answers mean nothing; the text may be too short, or have no "
+        "pattern that this model and prior can learn"
+    )
+    return [Remark(True, text), *(others if draws.shape[1] < FEWEST_DRAWS else [])]
 
 
 def _on_log_joint(

@@ -24,21 +24,23 @@ FILES = {  # to learn from, and to score on; the learner never sees their bounda
     "czech": ["morphology/czech.train.tsv.gz", "morphology/czech.test.tsv.gz"],
 }
 ROWS = (
-    "brent:unigram,brent:colloc,brent:colloc-syllables,mboshi:colloc,chinese:colloc,"
-    "georgian:morphology,czech:morphology"
+    "brent:unigram,brent:colloc,brent:colloc-syllables,brent:colloc-function-words,"
+    "mboshi:colloc,chinese:colloc,georgian:morphology,czech:morphology"
 )
 
 
 def measure(data: Path, corpus: str, model: str, seed: int, out: Path) -> str:
     train, test = (data / name for name in FILES[corpus])
     options = ["--model", model, "--seed", seed, "--jobs", 1, "--out", out]
-    vowels = ["--vowels", VOWELS] * (model == "colloc-syllables")
+    vowels = ["--vowels", VOWELS] * model.startswith("colloc-")
     trained = run([*CRPGRAM, "train", train, *options, *vowels])
     scored = run([*CRPGRAM, "evaluate", out, test, "--json"])
     scores = json.loads(scored.output)
     levels = [f"{x} F {100 * scores[f'{x}_f']:.1f}" for x in ("token", "boundary", "lexicon")]
     minutes = f"{trained.cpu / 60:.1f} CPU minutes to train, {scored.cpu / 60:.1f} to score"
-    return f"{', '.join(levels)}; {minutes}, {max(trained.megabytes, scored.megabytes):.0f} MB"
+    memory = f"{max(trained.megabytes, scored.megabytes):.0f} MB"
+    warnings = "".join(f"\n  warning: {text}" for text in scores["warnings"])
+    return f"{', '.join(levels)}; {minutes}, {memory}{warnings}"
 
 
 def main() -> None:
@@ -49,8 +51,9 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to leave the runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        for corpus, model in (row.split(":") for row in options.only.split(",")):
-            for seed in range(options.seeds):
+        run([*CRPGRAM, "train", "nursery", "--model", "colloc", "--sweeps", 2])  # compiles
+        for seed in range(options.seeds):
+            for corpus, model in (row.split(":") for row in options.only.split(",")):
                 out = Path(options.keep or temporary, f"{corpus}-{model}-{seed}")
                 found = measure(options.data, corpus, model, seed, out)
                 print(f"{corpus}, {model}, seed {seed}: {found}", flush=True)

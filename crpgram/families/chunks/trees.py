@@ -27,6 +27,8 @@ def build_tree(words: Words, links: Iterable[bool]) -> Node:
             parts.append([_phrase(_nested([[own] for own in _chunked(run, is_linked)]))])
     closing = parts[-1][1:] if parts else []
     inner = _nested([*parts[:-1], parts[-1][:1]]) if parts else []
+    if len(inner) == 1 and inner[0].label == PHRASE:  # the sentence is that phrase
+        return Node(SENTENCE, (*opening, *inner[0].children, *closing))
     return Node(SENTENCE, (*opening, *inner, *closing))
 
 
