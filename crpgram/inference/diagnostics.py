@@ -30,7 +30,7 @@ HIGH_RHAT = 1.05
 LOW_ESS = 100
 MANY_CLASHES = 0.1
 """The share of inputs from which clashing answers are worth a warning."""
-LITTLE_ALIKE = 0.5
+LITTLE_ALIKE = 1 / 3
 """Chains that learn from raw text always differ. Below this likeness, their vote is arbitrary."""
 FEW_NATS = 5.0
 """Equivalent grammars differ by this much, so a smaller change in the log joint means nothing."""
