@@ -30,8 +30,9 @@ HIGH_RHAT = 1.05
 LOW_ESS = 100
 MANY_CLASHES = 0.1
 """The share of inputs from which clashing answers are worth a warning."""
-LITTLE_ALIKE = 1 / 3
-"""Chains that learn from raw text always differ. Below this likeness, their vote is arbitrary."""
+LITTLE_ALIKE, MOSTLY_ALIKE = 1 / 3, 1 / 2
+"""Chains that learn from raw text always differ. If their answers are less alike than the first,
+their vote is arbitrary. If more than the second, it stands however their log joints differ."""
 FEW_NATS = 5.0
 """Equivalent grammars differ by this much, so a smaller change in the log joint means nothing."""
 DEVIATIONS = 5
@@ -41,6 +42,11 @@ SLIGHT = 0.03
 FEW_RULES = 100.0
 """Nats, about the cost of a few rules. A smaller change is harmless if no answer shows it."""
 REMEDY = "run more sweeps, or anneal more slowly"
+NO_STRUCTURE = (
+    "the run found no structure: the model predicts held-out lines no better than the same lines "
+    "shuffled, so its answers mean nothing; the text may be too short, or have no pattern that "
+    "this model and prior can learn"
+)
 
 
 class Remark(NamedTuple):
@@ -67,16 +73,17 @@ def diagnose(run: Run, votes: Votes, corpus: Corpus[Any]) -> dict[str, Any]:
         )
         if voters:
             found["agreement"] = {"inputs": voters.inputs, "differing": voters.differing}
-        if is_unsupervised(run):
+        if is_raw := is_unsupervised(run):
             remarks += _on_rival_analyses(votes, voters)
         else:
             remarks += _on_stuck_chains(votes, measure_agreement(run.model, [*answers.values()]))
             remarks += _on_answers(voters)
         steady = partial(answers_are_steady, run, votes.samples.values(), inputs)
-        remarks += _on_log_joint(draws["log_joint"], voters, steady)
+        may_differ = bool(is_raw and voters and voters.likeness > MOSTLY_ALIKE)
+        remarks += _on_log_joint(draws["log_joint"], voters, steady, may_differ)
         if not any(remark.serious for remark in remarks):
             remarks += _on_mixing(found["rhat"], found["ess"], len(run.chains), voters)
-        if is_unsupervised(run) and run.finished:
+        if is_raw and run.finished:
             remarks = _on_structure(has_structure(run, votes, corpus), remarks, draws["log_joint"])
     return found | {
         "acceptance": _acceptance(run),
@@ -146,16 +153,11 @@ def _on_structure(verdict: bool | None, others: list[Remark], draws: np.ndarray)
         return [*others, Remark(False, "the corpus is too small to tell structure from chance")]
     if verdict:
         return others
-    text = (
-        "the run found no structure: the model predicts held-out lines no better than the same "
-        "lines shuffled, so its answers mean nothing; the text may be too short, or have no "
-        "pattern that this model and prior can learn"
-    )
-    return [Remark(True, text), *(others if draws.shape[1] < FEWEST_DRAWS else [])]
+    return [Remark(True, NO_STRUCTURE), *(others if draws.shape[1] < FEWEST_DRAWS else [])]
 
 
 def _on_log_joint(
-    draws: np.ndarray, voters: Agreement | None, steady: Callable[[], bool]
+    draws: np.ndarray, voters: Agreement | None, steady: Callable[[], bool], may_differ: bool
 ) -> Iterator[Remark]:
     if draws.shape[1] < FEWEST_DRAWS:
         count = f"only {draws.shape[1]} sweeps of each chain count towards the posterior"
@@ -187,9 +189,8 @@ def _on_log_joint(
             f"the log joint is still rising slowly, by {rise / size:.2%} while samples were "
             "being kept; that is usual for a large model, and more sweeps may gain a little",
         )
-    if spread > max(noise, SLIGHT * size) and not (
-        spread < FEW_RULES and voters and voters.unanimous
-    ):
+    is_harmless = may_differ or (spread < FEW_RULES and voters and voters.unanimous)
+    if spread > max(noise, SLIGHT * size) and not is_harmless:
         yield Remark(
             True,
             f"the chains disagree: their log joints end {spread:,.0f} nats apart, yet "

@@ -17,7 +17,7 @@ NEW = [
 ]
 LINES = ["the owl saw a hen", "a hen ran"] * 4
 CASES = {
-    **{model: (model, TREES, NEW) for model in ("tsg", "pcfg", "hmm", "word-classes")},
+    **{model: (model, TREES, NEW) for model in ("tsg", "pcfg", "chunks", "hmm", "word-classes")},
     "gold": ("unigram", LINES, ["the hen saw", "a fox ran"]),
     "no gold": ("unigram", [line.replace(" ", "") for line in LINES], ["thehensaw", "afoxran"]),
 }
@@ -29,6 +29,6 @@ def test_unseen_items_get_every_score(model, study, new):
     mixed, alone = fit.evaluate([new[0], study[0], *new[1:]]), fit.evaluate(new)
     assert mixed.seen_items == 1 and len(mixed.unseen) > 3
     assert mixed.unseen == pytest.approx(dict(alone.unseen), nan_ok=True)
-    if model in ("tsg", "pcfg", "unigram"):
+    if model in ("tsg", "pcfg", "chunks", "unigram"):
         derivation = fit.posterior.derivation(("a", "hen", "ran"))
         assert isinstance(derivation[0], Node) and 'class="tree"' in str(as_html(derivation))

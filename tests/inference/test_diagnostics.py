@@ -9,6 +9,7 @@ from crpgram.corpus.kinds import Instructions, Node, Pair, Text, Treebank
 from crpgram.display.summaries import describe_summary
 from crpgram.inference.agreement import example_inputs, measure_agreement
 from crpgram.inference.diagnostics import diagnose
+from crpgram.inference.structure import Unsupervised
 from crpgram.inference.traces import Traces
 from crpgram.inference.votes import count_votes
 from crpgram.kit.scoring.taggings import Taggings
@@ -25,9 +26,13 @@ def levels(*values):
     return np.array(values, float)[:, None]
 
 
-def diagnosed(traces, answers="RRRR", **settings):
+class Raw(Scripted, Unsupervised):
+    pass
+
+
+def diagnosed(traces, answers="RRRR", model=Scripted, **settings):
     chains, sweeps = traces.shape
-    run = finished(Scripted(traces, answers), chains=chains, sweeps=sweeps, burn_in=0, **settings)
+    run = finished(model(traces, answers), chains=chains, sweeps=sweeps, burn_in=0, **settings)
     found = diagnose(run, count_votes(run), CORPUS)
     json.dumps(found)
     return found
@@ -117,6 +122,16 @@ def test_a_parser_of_short_chains_gets_notes():
 def test_chains_far_apart_that_all_vote_are_flagged():
     traces = NOISE + levels(-500, -500, -900, -500)
     assert "400 nats apart" in diagnosed(traces, [PARSE, OTHER_PARSE] * 2)["warnings"][0]
+
+
+def test_chains_on_raw_text_may_differ_unless_more_of_them_are_needed():
+    apart, cuts = NOISE + levels(-500, -500, -900, -500), ["a b c d", "a b cd", "ab c d", "a b c d"]
+    assert len(diagnosed(apart, cuts)["warnings"]) == 2
+    assert diagnosed(apart, cuts, Raw)["warnings"] == []
+    assert diagnosed(apart, cuts, Raw, stuck_gap=4.0)["warnings"] == []
+    assert "more chains" in diagnosed(NOISE - 50, "RGBY", Raw)["warnings"][0]
+    lone = diagnosed(NOISE + levels(-50, -70, -90, -70), cuts, Raw, stuck_gap=4.0)
+    assert "no other confirms" in lone["warnings"][0]
 
 
 def test_short_and_impossible_runs_are_flagged():
