@@ -41,6 +41,8 @@ SLIGHT = 0.03
 """A change below this share of the log joint is slight. Large models creep so for ever."""
 FEW_RULES = 100.0
 """Nats, about the cost of a few rules. A smaller change is harmless if no answer shows it."""
+MODERATE = 0.15
+"""So is one below this share of the log joint, as when a word may go with either neighbour."""
 REMEDY = "run more sweeps, or anneal more slowly"
 NO_STRUCTURE = (
     "the run found no structure: the model predicts held-out lines no better than the same lines "
@@ -174,10 +176,11 @@ def _on_log_joint(
     # Chance explains less of a rise that the chains share than of one chain's.
     shared = (late - early).mean() > max(FEW_NATS, noise / min(np.sqrt(len(draws)), 2))
     rising = shared or rise > noise
-    if rising and rise < FEW_RULES and steady():
+    harmless, is_marked = max(FEW_RULES, MODERATE * size), rise > SLIGHT * size
+    if rising and (is_marked or rise < FEW_RULES) and rise < harmless and steady():
         text = f"a chain's log joint rose by {rise:.0f} nats while samples were being kept"
         yield Remark(False, f"{text}, which changed none of the answers tried")
-    elif rising and rise > SLIGHT * size:
+    elif rising and is_marked:
         yield Remark(
             True,
             f"the run is still climbing: a chain's log joint rose by {rise:,.0f} nats while "
@@ -189,7 +192,7 @@ def _on_log_joint(
             f"the log joint is still rising slowly, by {rise / size:.2%} while samples were "
             "being kept; that is usual for a large model, and more sweeps may gain a little",
         )
-    is_harmless = may_differ or (spread < FEW_RULES and voters and voters.unanimous)
+    is_harmless = may_differ or (spread < harmless and voters and voters.unanimous)
     if spread > max(noise, SLIGHT * size) and not is_harmless:
         yield Remark(
             True,

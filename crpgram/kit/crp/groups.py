@@ -51,12 +51,16 @@ class Groups:
         Fitted to the noise of a hot seating, they may turn the caches off. A family that does
         better without waiting passes 1, and says why.
         """
-        for group in self._sampled if temperature == 1.0 else ():
+        if temperature != 1.0:
+            return
+        needs_sizes = any("discount" in group.sampled for group in self._sampled)
+        bins = seating.bins if needs_sizes else seating.bins[:0]
+        bins = bins[bins["size"] > 1]
+        bins = bins[np.argsort(bins["restaurant"], kind="stable")]
+        owners = np.ascontiguousarray(bins["restaurant"])
+        for group in self._sampled:
             priors = density(group.cache.concentration), density(group.cache.discount)
-            bins = seating.bins if "discount" in group.sampled else seating.bins[:0]
-            bins = bins[bins["size"] > 1]
-            bins = bins[np.argsort(bins["restaurant"], kind="stable")]
-            bounds = np.searchsorted(bins["restaurant"], group.spans)
+            bounds = np.searchsorted(owners, group.spans)
             resample_spans(seating.restaurants, group.spans, bins, bounds, *priors, rng)
 
     def log_prior(self, seating: Seating) -> float:
