@@ -2,25 +2,30 @@
 
 A family's own file in `models/` holds its defaults. Any other TOML file names the one that it
 `extends` and lists only what differs. A file of py-cfg's rules, such as `x.lt`, is an adaptor
-grammar. A Python model holds its defaults in its fields.
+grammar. A Python model holds its defaults in its fields. Given a file of operations, `terms`
+learns from outcomes, and takes its settings from `outcomes.toml`.
 """
 
 from __future__ import annotations
 
+import hashlib
 import importlib
 import os
 import re
+import sys
 import tomllib
+import types
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from crpgram.bundled import bundled
 from crpgram.corpus.decoding import line_at, read_text
 from crpgram.corpus.kinds import Corpus, Text
 from crpgram.errors import InputError, unknown
 from crpgram.families.adaptor.notation import looks_like_py_cfg
-from crpgram.families.python.imports import own_modules
+from crpgram.families.python.imports import forget_edited, own_modules, reachable
 from crpgram.families.terms.notation.recognising import holds_terms
 from crpgram.inference.model import Migration, Model
 from crpgram.inference.sampling import Sampling
@@ -29,6 +34,7 @@ from crpgram.inference.settings import Settings, build, merge, require
 FAMILIES = {
     "instructions": ("crpgram.families.instructions.model", "InstructionModel"),
     "terms": ("crpgram.families.terms.model", "TermModel"),
+    "outcomes": ("crpgram.families.terms.outcomes.model", "OutcomeModel"),
     "adaptor": ("crpgram.families.adaptor.model", "AdaptorGrammar"),
     "tsg": ("crpgram.families.tsg.model", "TreeSubstitutionGrammar"),
     "hmm": ("crpgram.families.hmm.model", "HiddenMarkovModel"),
@@ -40,8 +46,14 @@ HERE = Path()
 ANY_BYTES = "latin-1"
 """For a second look at a file that has been read, where only its keys and lines matter."""
 
+_loaded: WeakValueDictionary[tuple[Path, str], Any] = WeakValueDictionary()
+"""Operations that some fit is using. The fits share what the functions have returned."""
+
 ModelSource = Any
-"""A bundled model's name, the path of a TOML, .lt or Python file, or a Python model itself."""
+"""A bundled model's name, the path of a TOML, .lt or Python file, or a Python model itself.
+
+For a model that learns from outcomes, `make_model` takes the file of operations in its place.
+"""
 
 
 class _Lineage(NamedTuple):
@@ -57,6 +69,8 @@ def default_model(corpus: Corpus[Any], files: Collection[str] = ()) -> str:
     """The model for a corpus when none is named. Its `files` are those of `files_among`."""
     if corpus.kind in ("instructions", "episodes"):
         return "terms" if "lexicon" in files or holds_terms(corpus) else "instructions"
+    if corpus.kind == "outcomes":
+        return "terms"
     if corpus.kind == "treebank":
         return "tsg"
     if not isinstance(corpus, Text) or "dictionary" in files:
@@ -78,10 +92,15 @@ def files_among(changes: Settings) -> tuple[str, ...]:
 
 
 def choose(
-    model: ModelSource, changes: Mapping[str, Any], folder: Path = HERE, encoding: str | None = None
+    model: ModelSource,
+    changes: Mapping[str, Any],
+    folder: Path = HERE,
+    encoding: str | None = None,
+    operations: Path | None = None,
 ) -> tuple[str, Settings]:
     """The name and the full settings of a model. Files that `changes` names are in `folder`."""
     lineage = _trace(model, encoding)
+    lineage = lineage if operations is None else _with_operations(lineage)
     changes = merge({}, changes)
     for name in {"family", "code", "extends"} & changes.keys():
         raise InputError(f"'{name}' is not a setting; name another model instead")
@@ -94,6 +113,8 @@ def choose(
         settings = _settle(lineage, changes)
     except InputError as error:
         raise _placed(error, lineage) from error.__cause__
+    if operations is not None:
+        settings["code"] = _digests(operations)
     if isinstance(model, str | os.PathLike):
         return Path(model).stem, settings
     return settings["code"]["class"], settings
@@ -114,17 +135,33 @@ def make_model(settings: Settings, model: ModelSource = None) -> Model[Any, Any]
         return adapt(settings, code)
     complete = merge(_defaults(settings["family"]), settings)
     own = {key: value for key, value in complete.items() if key not in ("family", "sampling")}
+    if settings["family"] == "outcomes" and "code" in own:
+        own["code"] = _operations(own["code"], model)
     return build(_family(settings["family"]), own)
+
+
+def find_operations(name: Any, folder: Path = HERE) -> Path:
+    """A file of operations, or a bundled one by its name."""
+    require(isinstance(name, str | os.PathLike), "operations", "the name of a Python file", name)
+    path = folder / os.path.expanduser(name)
+    known = {file.stem: file for file in (bundled("models") / "operations").glob("*.py")}
+    if path.is_file() or str(name) in known:
+        return path.absolute() if path.is_file() else known[str(name)]
+    if path.suffix:
+        raise InputError("there is no such file of operations", os.fspath(name))
+    raise unknown("operations", str(name), known)
 
 
 def migrations(settings: Settings) -> Mapping[int, Migration]:
     return {} if settings["family"] == "python" else _family(settings["family"]).migrations
 
 
-def corpus_format(model: ModelSource, encoding: str | None = None) -> str | None:
+def corpus_format(
+    model: ModelSource, encoding: str | None = None, operations: Any = None
+) -> str | None:
     """The format "words" for a model of raw text alone, whose lines may look like anything."""
-    if model is None:
-        return None
+    if model is None or operations is not None:
+        return None if operations is None else "outcomes"
     files, code, _ = _trace(model, encoding)
     if code is None:
         return "words" if _family(files[0][1]["family"]).kinds == ("text",) else None
@@ -133,9 +170,9 @@ def corpus_format(model: ModelSource, encoding: str | None = None) -> str | None
     return "words" if describe(code)["code"]["kinds"] == ["text"] else None
 
 
-def python_files(model: ModelSource) -> dict[str, Path]:
-    """A Python model's file, and then the user's modules that it imports, by their names."""
-    code = _trace(model, ANY_BYTES).code
+def python_files(model: ModelSource, operations: Path | None = None) -> dict[str, Path]:
+    """The user's Python file, and then their modules that it imports, by their names."""
+    code = operations or _trace(model, ANY_BYTES).code
     return {} if code is None else {code.name: code, **own_modules(code)}
 
 
@@ -190,6 +227,51 @@ def _trace(model: ModelSource, encoding: str | None) -> _Lineage:
     return _Lineage(files, path, encoding)
 
 
+def _with_operations(lineage: _Lineage) -> _Lineage:
+    """The same files, but with the defaults of `outcomes` where they had those of `terms`."""
+    if lineage.code is not None or lineage.files[0][1]["family"] not in ("terms", "outcomes"):
+        raise InputError("only the model 'terms' takes operations")
+    (path, first), *others = lineage.files
+    first = {} if path == bundled("models") / "terms.toml" else first
+    return lineage._replace(files=[(path, first | {"family": "outcomes"}), *others])
+
+
+def _digests(file: Path) -> dict[str, str]:
+    """Of the text of a file and of the modules that it imports; and of that without comments."""
+    texts = [path.read_bytes() for path in python_files(None, file).values()]
+    kinds = {"digest": texts, "uses": [reachable(text, None) for text in texts]}
+    return {"file": file.name} | {
+        name: hashlib.sha256(b"".join(own).replace(b"\r\n", b"\n")).hexdigest()[:16]
+        for name, own in kinds.items()
+    }
+
+
+def _operations(saved: Mapping[str, str], file: Path | None) -> Any:
+    """The operations in the file, if they are the ones that the settings were made with."""
+    from crpgram.families.python.source import blaming
+    from crpgram.families.terms.outcomes.operations import Operations
+
+    if file is None:
+        cause = f"the run holds no code, so name its operations again: --operations {saved['file']}"
+        raise InputError(cause)
+    now = _digests(file)
+    if now["digest"] != saved["digest"] and now["uses"] != saved["uses"]:
+        cause = "the operations have changed since the run was trained; restore them, or train anew"
+        raise InputError(cause, str(file))
+    if (found := _loaded.get(key := (file, now["digest"]))) is None:
+        forget_edited(own_modules(file))
+        module = types.ModuleType(f"crpgram_operations_{now['digest']}")
+        module.__file__, sys.modules[module.__name__] = str(file), module
+        sys.path.append(str(file.parent))  # it may import its neighbours, as a script may
+        try:
+            with blaming(str(file)):
+                exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+        finally:
+            sys.path.remove(str(file.parent))
+        found = _loaded[key] = Operations(module)
+    return found
+
+
 def _is_py_cfg(path: Path) -> bool:
     return path.suffix.lower() == ".lt" or looks_like_py_cfg(read_text(path, ANY_BYTES))
 
@@ -225,6 +307,8 @@ def _settle(lineage: _Lineage, changes: Settings) -> Settings:
         settings = merge(settings, _beside(own, path.parent, family) if family else own)
     settings = merge(settings, changes)
     settings = settings if family is None else family.inline(settings, lineage.encoding)
+    if family is not None and "code" in settings:
+        raise InputError("'code' is not a setting")
     make_model(settings, lineage.code)
     sampling = settings.get("sampling", {})
     require(isinstance(sampling, Mapping), "sampling", "a table of settings", sampling)

@@ -7,6 +7,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from crpgram import catalog
 from crpgram.bundled import bundled
@@ -21,14 +22,19 @@ from crpgram.training import start
 EXAMPLES = {
     "instructions": ("instructions", "miniscan"),
     "terms": ("terms", "robot"),
+    "outcomes": ("outcomes", "lamps"),
     "adaptor": ("colloc", "nursery"),
     "tsg": ("tsg", "pets"),
     "pcfg": ("pcfg", "pets"),
+    "chunks": ("chunks", "pets"),
     "word-classes": ("word-classes", "errands"),
     "hmm": ("hmm", "errands"),
     "python": ("segmenter", "nursery"),
 }
-"""For each family, slowest first, a model and a corpus that it can learn from."""
+"""For each family, slowest first, a model and a corpus that it can learn from.
+
+A corpus of outcomes has bundled operations of the same name.
+"""
 NUMBERS = [("one", "1"), ("two", "2"), ("two one", "3")]
 PRIORS = ("crp", "pitman-yor", "fixed", "smoothed")
 ITEMS, LARGE, SWEEPS = 14, 800, 6
@@ -52,14 +58,16 @@ def _rehearse(family: str, models: list[str]) -> list[str]:
     usual, name = EXAMPLES[family]
     with warnings.catch_warnings(action="ignore"):
         corpora = read(name).select(range(ITEMS)), read(NUMBERS)
-        fits = [start(corpora[0], usual, sweeps=SWEEPS, chains=2)]
+        operations = name if corpora[0].kind == "outcomes" else None
+        begin = partial(start, sweeps=SWEEPS, chains=2, operations=operations)
+        fits = [begin(corpora[0], usual)]
         if family == "instructions":  # one move is made on large corpora alone
             fits.append(start(read("scan").select(range(LARGE)), sweeps=SWEEPS, chains=1))
         for model in models * (family != "python"):
             for prior in PRIORS:
                 for corpus in corpora:
                     with suppress(InputError):
-                        fits.append(start(corpus, model, prior=prior, sweeps=SWEEPS, chains=2))
+                        fits.append(begin(corpus, model, prior=prior))
                         break
         for fit in fits:
             _ask_everything(fit.resume(jobs=1))

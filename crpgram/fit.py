@@ -10,9 +10,10 @@ from functools import cached_property, partial
 from typing import Any
 
 from crpgram import catalog
-from crpgram.corpus.kinds import Corpus, Words
+from crpgram.corpus.kinds import Corpus, Situated, Words
 from crpgram.corpus.queries import query_words
 from crpgram.corpus.reading import read_like
+from crpgram.corpus.worlds import NEEDS_OPERATIONS, as_json
 from crpgram.display import tags
 from crpgram.display.overview import grammar, overview
 from crpgram.display.summaries import describe_summary, how_it_fits, what_ran
@@ -38,7 +39,7 @@ from crpgram.runs.findings import StoresAverage, StoresData, current, stamped
 from crpgram.runs.manifest import refusing_damage
 from crpgram.runs.supervision import settle, supervise
 
-Input = str | Sequence[str]
+Input = str | Sequence[str] | Mapping[str, Any]
 EDITED = "the model's code has changed since the run was trained"
 
 
@@ -69,6 +70,8 @@ class Fit:
             if checkpoint is None:
                 self._header = replace(header, held=self._model.usable(header.corpus))
             self._data = self._model.prepare(self.corpus)
+        elif header.corpus.kind == "outcomes":
+            raise InputError(NEEDS_OPERATIONS, header.corpus.source)
         else:
             wanted, corpus = " or ".join(self._model.kinds), header.corpus
             cause = f"the model '{header.model}' learns from {wanted}, but this is {corpus.kind}"
@@ -158,20 +161,24 @@ class Fit:
             posterior.restore_average(average)
         return posterior
 
-    def predict(self, text: Input) -> Answer:
-        """The distribution over outputs for one input."""
-        return self.posterior.predict([self._input(text)])[0]
+    def predict(self, text: Input, *, world: Any = None) -> Answer:
+        """The distribution over outputs for one input. Operations may need its `world`."""
+        return self.posterior.predict([self._input(text, world)])[0]
 
     def predict_all(self, texts: Iterable[Input], *, in_sequence: bool = False) -> list[Answer]:
         """As `predict`, and faster, for many inputs. One that it would refuse gets no outputs.
 
-        With `in_sequence`, each answer is conditioned on the best answers before it.
+        An input with a world is `{"input": ..., "world": ...}`. With `in_sequence`, each answer is
+        conditioned on the best answers before it.
         """
-        if isinstance(texts, str):
+        if isinstance(texts, str | Mapping):
             raise InputError("predict_all takes a list of inputs; use predict for one")
         texts = list(texts)
         if in_sequence:
-            return sequence.predict(self.corpus, self._posterior_after, [*map(self._input, texts)])
+            inputs = [*map(self._input, texts)]
+            if learner := self._learner():
+                return learner.predict(inputs)
+            return sequence.predict(self.corpus, self._posterior_after, inputs)
         with suppress(InputError):
             return self.posterior.predict([self._input(text) for text in texts])
         self.posterior.predict([])  # raises whatever is no input's fault
@@ -183,12 +190,11 @@ class Fit:
         With `in_sequence`, each item is conditioned on the test items before it, so that the log
         likelihood is their joint one.
         """
-        in_turn = partial(sequence.evaluate, self.corpus, self._posterior_after)
         with evaluating.noted() as doubts:
             corpus = items_to_score(self, test)
-            score = in_turn if in_sequence else self.posterior.evaluate
+            score = self._evaluate_in_turn if in_sequence else self.posterior.evaluate
             scores = evaluating.with_unseen(score(corpus), self._model, self.corpus, corpus)
-            if corpus.kind in ("instructions", "episodes"):
+            if corpus.kind in ("instructions", "episodes", "outcomes"):
                 meant = partial(self._model.meant, self._data)
                 evaluating.add_baselines(scores, baseline_hits(self.corpus, corpus, meant))
             is_labelled = corpus.kind in ("tagged", "treebank")
@@ -202,12 +208,11 @@ class Fit:
         corpus = items_to_score(self, test)
         return item_records(corpus, self.evaluate(corpus), self.predict_all)
 
-    def show(self, text: Input | None = None) -> str:
+    def show(self, text: Input | None = None, *, world: Any = None) -> str:
         """The grammar, or the derivation of one input."""
-        shown = (
-            self.posterior.show() if text is None else self.posterior.derivation(self._input(text))
-        )
-        return Shown(as_text(shown))
+        if text is None:
+            return Shown(self.posterior.show())
+        return Shown(as_text(self.posterior.derivation(self._input(text, world))))
 
     def exact(self) -> Fit:
         """This fit with its samples replaced by exact enumeration, if the problem is tiny."""
@@ -282,6 +287,17 @@ class Fit:
         model = with_replicas(self._model, plan)
         return Run(model, self._data, plan, self._header.seed, checkpoint)
 
+    def _learner(self) -> Posterior | None:
+        def states() -> Iterator[Any]:
+            yield from (self._run.chains[index].state for index in self._votes.samples)
+
+        return self._model.in_sequence(self._data, states(), self._header.seed)
+
+    def _evaluate_in_turn(self, test: Corpus[Any]) -> Evaluation:
+        if learner := self._learner():
+            return learner.evaluate(test)
+        return sequence.evaluate(self.corpus, self._posterior_after, test)
+
     def _posterior_after(self, corpus: Corpus[Any]) -> Posterior:
         """The posterior on a longer corpus, found as this one was."""
         if corpus == self.corpus:
@@ -326,14 +342,22 @@ class Fit:
         try:
             return self.predict(text)
         except InputError as error:
-            if error.source or not isinstance(text, Sequence):  # a fault in the user's code
+            said = text.get("input") if isinstance(text, Mapping) else text
+            if error.source or not isinstance(said, Sequence):  # a fault in the user's code
                 raise
             return Answer(
-                text if isinstance(text, str) else " ".join(map(str, text)), {}, [error.cause]
+                said if isinstance(said, str) else " ".join(map(str, said)), {}, [error.cause]
             )
 
-    def _input(self, text: Input) -> Words:
-        return query_words(text, lambda: self._vocabulary)
+    def _input(self, text: Input, world: Any = None) -> Words:
+        if self._model.kinds != ("outcomes",):
+            if world is not None:
+                raise InputError("only a run that learned from outcomes takes a world")
+            return query_words(text, lambda: self._vocabulary)
+        if isinstance(text, Mapping) and "input" in text:
+            text, world = text["input"], text.get("world") if world is None else world
+        own = text.world if isinstance(text, Situated) and world is None else as_json(world)
+        return Situated(query_words(text, lambda: self._vocabulary), own)
 
     @cached_property
     def _vocabulary(self) -> Collection[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,10 @@ def register(commands: common.Commands) -> None:
         parsers[command].add_argument("--csv", metavar="FILE", help="also write the rows there")
         common.add_overwrite_option(parsers[command])
 
+    for command in (predict, show):
+        help = "the world in which TEXT is said, for a run that learned from outcomes"
+        parsers[command].add_argument("--world", metavar="JSON", help=help)
+
     add = parsers[predict].add_argument
     add("text", metavar="TEXT", nargs="*", help="an input, in quotes")
     add("--input", metavar="FILE", help="one input a line, or a corpus; - is standard input")
@@ -52,10 +57,10 @@ def predict(options: Namespace) -> None:
     from crpgram.fit import parts_of
 
     fit = common.open_run(options)
-    inputs: list[tuple[int | None, Any]] = [(None, text) for text in options.text]
+    inputs: list[tuple[int | None, Any]] = [(None, text) for text in _texts(fit, options)]
     if options.input is not None:
         given = {name: getattr(options, name) for name in ("encoding", "format", "columns")}
-        has_tags = "instructions" not in parts_of(fit)[0].kinds
+        has_tags = {"instructions", "outcomes"}.isdisjoint(parts_of(fit)[0].kinds)
         inputs += read_inputs(options.input, fit.corpus, has_tags, **given)
     answers = fit.predict_all([text for _, text in inputs], in_sequence=options.in_sequence)
     for answer in answers[: len(options.text)]:
@@ -100,7 +105,7 @@ def evaluate(options: Namespace) -> None:
 def show(options: Namespace) -> None:
     """Print the grammar, or the derivation of an input."""
     fit = common.open_run(options)
-    derivations = [fit.show(text) for text in options.text]
+    derivations = [fit.show(text) for text in _texts(fit, options)]
     if options.json:
         result = {"grammar": fit.posterior.grammar(), "derivations": derivations}
         common.print_json(fit.summary() | result)
@@ -153,6 +158,21 @@ def print_scores(scores: Evaluation) -> None:
             for name, own in categories.items()
         ]
         print(f"\n{aligned(rows)}")
+
+
+def _texts(fit: Fit, options: Namespace) -> list[Any]:
+    """The inputs on the command line, in any world that was given with them."""
+    if options.world is None:
+        return options.text
+    if fit.corpus.kind != "outcomes":
+        raise InputError("only a run that learned from outcomes takes --world")
+    if not options.text:
+        raise InputError("--world goes with an input in quotes; in a file, each has its own")
+    try:
+        world = json.loads(options.world)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"--world is not JSON: {error}") from None
+    return [{"input": text, "world": world} for text in options.text]
 
 
 def _print_numbers(scores: dict[str, Any], prefix: str) -> None:

@@ -48,6 +48,7 @@ def register(commands: common.Commands) -> None:
     add("--traces", metavar="FILE", help="also write a run's traces as CSV")
     common.add_overwrite_option(parser)
     add("--model", metavar="FILE", help="the Python model that the run is of")
+    common.add_operations_option(parser)
     common.add_reading_options(parser)
 
 
@@ -60,8 +61,9 @@ def compare(options: Namespace) -> None:
         raise InputError("--test-split goes with --test")
     if not options.evidence and (options.draws, options.steps) != (None, None):
         raise InputError("--draws and --steps go with --evidence")
-    names = ("folds", "priors", "evidence", "draws", "steps", "anneal", "sweeps", "chains")
-    given = {name: getattr(options, name) for name in (*names, "jobs", "seed", "seeds", "symbols")}
+    names = ["folds", "priors", "evidence", "draws", "steps", "anneal", "sweeps", "chains"]
+    names += ["jobs", "seed", "seeds", "symbols", "operations"]
+    given = {name: getattr(options, name) for name in names}
     given = {name: value for name, value in given.items() if value is not None}
     corpus = common.read_corpus(options.corpus, options)
     explain_default_model(corpus, options)
@@ -90,7 +92,7 @@ def report(options: Namespace) -> None:
     from crpgram.runs.storage import REPORT
 
     source = Path(options.source)
-    result = open_result(source, options.model)
+    result = open_result(source, options.model, options.operations)
     test = options.test
     if test is not None and isinstance(result, crpgram.Fit):
         test = read_test(result, test, **common.reading_options(options))

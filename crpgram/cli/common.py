@@ -50,10 +50,14 @@ def reading_options(options: Namespace) -> dict[str, Any]:
 
 def read_corpus(source: str, options: Namespace) -> Corpus[Any]:
     from crpgram.catalog import corpus_format
+    from crpgram.corpus.reading import outcomes_format
 
     given = reading_options(options)
     model = getattr(options, "model", None)
-    given["format"] = given["format"] or corpus_format(model, options.encoding)
+    if getattr(options, "operations", None) is None:
+        given["format"] = given["format"] or corpus_format(model, options.encoding)
+    elif not options.target:
+        given["format"] = outcomes_format(given["format"])
     return crpgram.read(source, **given)
 
 
@@ -71,7 +75,13 @@ def add_verbose_option(parser: ArgumentParser) -> None:
     parser.add_argument("--verbose", action="store_true", help=help)
 
 
+def add_operations_option(parser: ArgumentParser) -> None:
+    help = "typed Python functions, of which the meanings behind outcomes are made"
+    parser.add_argument("--operations", metavar="FILE.py", help=help)
+
+
 def add_knowledge_options(parser: ArgumentParser) -> None:
+    add_operations_option(parser)
     add = parser.add_argument
     add("--symbols", metavar='"R B"', help="output symbols that the study items don't show")
     add("--lexicon", metavar="FILE", help="known phrases, each with its piece of a term")
@@ -99,13 +109,18 @@ def read_settings(options: Namespace) -> dict[str, Any]:
 def add_run_argument(parser: ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a folder written by train --out")
     parser.add_argument("--model", metavar="FILE", help="your Python model that the run is of")
+    add_operations_option(parser)
+
+
+def load_run(options: Namespace) -> Fit:
+    return crpgram.load(options.run, options.model, operations=getattr(options, "operations", None))
 
 
 def open_run(options: Namespace) -> Fit:
     """The saved run, under `--set` and `--exact`, with a warning if it is incomplete."""
     from crpgram.fit import limitations
 
-    fit = crpgram.load(options.run, options.model).using(read_settings(options))
+    fit = load_run(options).using(read_settings(options))
     fit = fit.exact() if options.exact else fit
     warn_of(limitations(fit))
     return fit

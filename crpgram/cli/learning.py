@@ -43,6 +43,7 @@ def register(commands: common.Commands) -> None:
 
     parser = common.add_command(commands, inspect)
     parser.add_argument("file", metavar="FILE")
+    common.add_operations_option(parser)
     common.add_reading_options(parser)
 
     add = common.add_command(commands, compile).add_argument
@@ -53,7 +54,7 @@ def register(commands: common.Commands) -> None:
 def train(options: Namespace) -> None:
     """Learn a grammar from a corpus."""
     names = ("prior", "anneal", "sweeps", "chains", "jobs", "seed", "symbols", "out", "overwrite")
-    given: dict[str, Any] = {name: getattr(options, name) for name in names}
+    given: dict[str, Any] = {name: getattr(options, name) for name in (*names, "operations")}
     corpus = common.read_corpus(options.corpus, options)
     explain_default_model(corpus, options)
     fit = crpgram.train(corpus, options.model, settings=common.read_settings(options), **given)
@@ -64,7 +65,7 @@ def train(options: Namespace) -> None:
 
 def resume(options: Namespace) -> None:
     """Carry a saved run on to its end, or further."""
-    fit = crpgram.load(options.run, options.model).resume(options.sweeps, jobs=options.jobs)
+    fit = common.load_run(options).resume(options.sweeps, jobs=options.jobs)
     common.warn_of(fit.warnings)
     _print_fit(fit, options)
 
@@ -75,6 +76,9 @@ def inspect(options: Namespace) -> None:
     from crpgram.families.terms.notation.recognising import describe_notation
 
     corpus = common.read_corpus(options.file, options)
+    if options.operations is not None:
+        _inspect_outcomes(corpus, options)
+        return
     notation = describe_notation(corpus)
     if options.json:
         common.print_json(summary(corpus) | ({"notation": notation} if notation else {}))
@@ -101,8 +105,21 @@ def explain_default_model(corpus: Corpus[Any], options: Namespace) -> None:
     """Say so if pairs get another model than the usual one."""
     from crpgram.families.terms.notation.recognising import holds_terms
 
-    if options.model is None and holds_terms(corpus):
+    if options.model is None and options.operations is None and holds_terms(corpus):
         common.say("the outputs are terms, so the model is 'terms'; to choose another, use --model")
+
+
+def _inspect_outcomes(corpus: Corpus[Any], options: Namespace) -> None:
+    from crpgram.corpus.writing import describe, summary
+    from crpgram.families.terms.outcomes.display import print_survey, survey
+    from crpgram.fit import parts_of
+
+    fit = crpgram.start(corpus, operations=options.operations)
+    found = survey(parts_of(fit)[1])
+    if options.json:
+        common.print_json(summary(fit.corpus) | found)
+    else:
+        print(describe(fit.corpus), print_survey(found), sep="\n\n")
 
 
 def _print_fit(fit: Fit, options: Namespace) -> None:

@@ -21,6 +21,26 @@ class Pair(NamedTuple):
     output: Words
 
 
+class Situated(Words):
+    """The words of an input, with the `world` in which they are said, as JSON text."""
+
+    world: str
+
+    def __new__(cls, words: Iterable[str], world: str = "null") -> Self:
+        new = super().__new__(cls, words)
+        new.world = world
+        return new
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) is True and self.world == getattr(other, "world", None)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((tuple(self), self.world))
+
+
 class Node(NamedTuple):
     """A tree. A child is a tree or a word."""
 
@@ -161,6 +181,13 @@ class Episodes(Corpus[Instructions]):
     def declaring(self, symbols: Words) -> Self:
         """This corpus with more declared symbols in every episode."""
         return replace(self, items=tuple(episode.declaring(symbols) for episode in self))
+
+
+@dataclass(frozen=True, repr=False)
+class Outcomes(Corpus[Pair]):
+    """Instructions without meanings. An input is `Situated`, and an output is one JSON text."""
+
+    kind: ClassVar[str] = "outcomes"
 
 
 @dataclass(frozen=True, repr=False)

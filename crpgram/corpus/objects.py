@@ -24,6 +24,7 @@ from crpgram.corpus.kinds import (
 )
 from crpgram.corpus.limits import MAX_ITEMS
 from crpgram.corpus.trees import from_nltk, is_tree
+from crpgram.corpus.worlds import from_outcomes, has_world
 from crpgram.errors import InputError
 
 SOURCE = "Python data"
@@ -40,6 +41,8 @@ def from_objects(data: Any, format: str | None, columns: Columns) -> Corpus[Any]
         episodes = _each(_episode, items)
         files = {path: digest for episode in episodes for path, digest in episode.files.items()}
         return Episodes(episodes, SOURCE, files=files)
+    if format == "outcomes" or (not (format or columns) and any(map(has_world, items[:50]))):
+        return from_outcomes(((None, item) for item in items), columns, SOURCE)
     if format == "words" and items and _is_marked_up(items, columns):
         return as_text(from_objects(items, None, columns))
     if format in ("text", "words") and not columns:

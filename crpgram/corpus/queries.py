@@ -10,10 +10,11 @@ from crpgram.corpus.broken import TooLongError, first_sound, skipping
 from crpgram.corpus.decoding import STANDARD_INPUT, numbered_lines, read_text, words
 from crpgram.corpus.formats import columns as names
 from crpgram.corpus.formats.columns import Columns, as_columns
-from crpgram.corpus.formats.guessing import as_text, guess, is_marked_up, suffix_format
+from crpgram.corpus.formats.guessing import as_text, guess, is_json, is_marked_up, suffix_format
+from crpgram.corpus.formats.records import parse_outcomes
 from crpgram.corpus.formats.signs import ARROW, Sample, cells, first_lines
 from crpgram.corpus.formats.table import OF_ROWS, check_format, parse_as
-from crpgram.corpus.kinds import Corpus, Episodes, Instructions, Words
+from crpgram.corpus.kinds import Corpus, Episodes, Instructions, Outcomes, Words
 from crpgram.corpus.notices import warn
 from crpgram.errors import InputError
 
@@ -67,6 +68,10 @@ def read_inputs(
     if not text.strip():
         warn("the file is empty, so it has no inputs", source)
         return []
+    if trained.kind == "outcomes" and (format == "outcomes" or is_json(text, source)):
+        tries = [chosen] if chosen else [tuple(trained.options.get("columns", ())), ()]
+        found = first_sound(lambda own: parse_outcomes(text, source, own, asking=True), tries)
+        return [(line, pair.input) for line, pair in zip(found.lines, found, strict=True)]
     if format in (None, "words"):
         format = _layout(text, source, trained, has_tags, chosen)
     if format in ("text", "wordseg"):
@@ -79,7 +84,7 @@ def read_inputs(
 
 def _layout(text: str, source: str, trained: Corpus[Any], has_tags: bool, columns: Columns) -> str:
     """The file's format. Marks that the training inputs hold too are no sign of one."""
-    of_pairs = isinstance(trained, Instructions | Episodes)
+    of_pairs = isinstance(trained, Instructions | Episodes | Outcomes)
     lines, declared = first_lines(text), suffix_format(source)
     try:
         format = guess(text, source, columns, wants_words=not of_pairs)

@@ -24,6 +24,7 @@ from crpgram.corpus.kinds import Corpus, Instructions
 from crpgram.corpus.limits import MAX_BYTES, MAX_ITEMS
 from crpgram.corpus.notices import gathered
 from crpgram.corpus.objects import SOURCE, from_objects
+from crpgram.corpus.worlds import as_outcomes
 from crpgram.errors import InputError
 
 _REMEMBERED = ("format", "columns", "encoding", "skip_broken")
@@ -67,7 +68,8 @@ def read(
         source: A file, a folder, "-" for standard input, a bundled name, "nltk:NAME", or a list
             of (input, output) pairs, of `nltk.Tree`s, of (word, tag) sentences or of episodes.
         format: in-out, alternating, csv, tsv, json, jsonl, trees, tagged, conllu, conll, text,
-            chat, wordseg, counts or analyses; or words, for the words of any. Guessed if not given.
+            chat, wordseg, counts, analyses or outcomes; or words, for the words of any. Guessed
+            if not given.
         columns: One column of text, or the input, the output and perhaps a category, by name or
             counted from 1; upos, xpos or form in CoNLL-U.
         target: A file of outputs, line for line with the inputs in `source`.
@@ -89,6 +91,12 @@ def read_like(trained: Corpus[Any], source: Any, **given: Any) -> Corpus[Any]:
     given["encoding"] = given.get("encoding") or then.get("encoding")
     given["columns"], target = as_columns(given.get("columns")), given.pop("target", None)
     plain = _Options(**given)
+    if trained.kind == "outcomes":
+        columns = plain.columns or tuple(then.get("columns", ()))
+        own = replace(plain, format=outcomes_format(plain.format), columns=columns)
+        attempts = [plain] if target else [own, replace(own, columns=plain.columns)]
+        source = list(islice(source, MAX_ITEMS + 1)) if isinstance(source, Iterator) else source
+        return as_outcomes(first_sound(lambda options: _read(source, options, target), attempts))
     if isinstance(source, Corpus) or target:
         return _read(source, plain, target)
     alike = replace(plain, columns=plain.columns or tuple(then.get("columns", ())))
@@ -102,6 +110,11 @@ def read_like(trained: Corpus[Any], source: Any, **given: Any) -> Corpus[Any]:
     found = first_sound(lambda options: _read(source, options, None), attempts)
     is_unrecognised = exact.format == "alternating" and found.kind != trained.kind
     return _read(source, exact, None) if is_unrecognised else found
+
+
+def outcomes_format(format: str | None) -> str:
+    """The format in which to read a corpus of outcomes, if the user gave this one."""
+    return "outcomes" if format is None or format in ("json", "jsonl") else format
 
 
 def _read(source: Any, options: _Options, target: str | os.PathLike[str] | None) -> Corpus[Any]:

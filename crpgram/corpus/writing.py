@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -13,7 +14,9 @@ from crpgram.corpus.kinds import (
     Episodes,
     Instructions,
     Node,
+    Outcomes,
     Pair,
+    Situated,
     Tagged,
     TaggedText,
     Text,
@@ -21,6 +24,7 @@ from crpgram.corpus.kinds import (
     Words,
 )
 from crpgram.corpus.trees import TRACE, format_tree, tagged_leaves
+from crpgram.corpus.worlds import NO_WORLD, world_of
 from crpgram.errors import InputError
 
 _EXAMPLES = 3
@@ -39,6 +43,11 @@ def summary(corpus: Corpus[Any]) -> dict[str, Any]:
             result["categories"] = sorted(set(corpus.categories))
     elif isinstance(corpus, Episodes):
         result["episodes"] = [{"source": item.source} | summary(item) for item in corpus]
+    elif isinstance(corpus, Outcomes):
+        result["items"] = [
+            {"input": list(given), "world": json.loads(world_of(given)), "output": json.loads(text)}
+            for given, (text,) in corpus
+        ]
     elif isinstance(corpus, Treebank):
         tags = [tag for tree in corpus for tag in tagged_leaves(tree).tags]
         traces = tags.count(TRACE)
@@ -71,6 +80,9 @@ def describe(corpus: Corpus[Any]) -> str:
     elif isinstance(corpus, Episodes):
         counts = {"episodes": len(corpus), "pairs": sum(map(len, corpus))}
         counts["queries"] = sum(len(episode.queries or ()) for episode in corpus)
+    elif isinstance(corpus, Outcomes):
+        counts = {"items": len(corpus), "words": len({w for item in corpus for w in item.input})}
+        counts["worlds"] = len({world_of(item.input) for item in corpus} - {NO_WORLD})
     else:
         facts = summary(corpus)
         facts |= dict.fromkeys(("kind", "parts"))
@@ -80,7 +92,7 @@ def describe(corpus: Corpus[Any]) -> str:
     lines.append(", ".join(f"{key}: {count:,}" for key, count in counts.items()))
     if sizes := Counter(corpus.parts).most_common(10):
         lines.append("parts: " + ", ".join(f"{part} ({size:,})" for part, size in sizes))
-    for line in map(_line, corpus.items[:_EXAMPLES]):
+    for line in (line for item in corpus.items[:_EXAMPLES] for line in _line(item).split("\n")):
         lines.append(f"  {line}" if len(line) <= 96 else f"  {line[:93]}...")
     if len(corpus) > _EXAMPLES:
         lines.append("  ...")
@@ -90,6 +102,9 @@ def describe(corpus: Corpus[Any]) -> str:
 def _line(item: Pair | Node | Tagged | Words | Instructions) -> str:
     if isinstance(item, Instructions):
         return f"{item.source}: {len(item):,} pairs, {len(item.queries or ()):,} queries"
+    if isinstance(item, Pair) and isinstance(item.input, Situated):
+        world = [f"  world:  {item.input.world}"] * (item.input.world != NO_WORLD)
+        return "\n".join([" ".join(item.input), *world, f"  output: {item.output[0]}"])
     if isinstance(item, Pair):
         return " ".join(("IN:", *item.input, "OUT:", *item.output))
     if isinstance(item, Node):
@@ -118,6 +133,8 @@ def to_plain(corpus: Corpus[Any]) -> dict[str, Any]:
         return data | ({"categories": list(corpus.categories)} if corpus.categories else {})
     if isinstance(corpus, Episodes):
         return data | {"items": list(map(to_plain, corpus))}
+    if isinstance(corpus, Outcomes):
+        return data | {"items": [[" ".join(i), world_of(i), *output] for i, output in corpus]}
     if isinstance(corpus, Treebank):
         return data | {"items": list(map(_nested, corpus))}
     if isinstance(corpus, TaggedText):
@@ -152,6 +169,9 @@ def _from_plain(data: dict[str, Any]) -> Corpus[Any]:
             return Instructions(_pairs(items), source, queries, symbols, categories=categories)
         if kind == Episodes.kind:
             return Episodes(tuple(cast(Instructions, from_plain(item)) for item in items), source)
+        if kind == Outcomes.kind:
+            pairs = (Pair(Situated(_interned(i), world), (text,)) for i, world, text in items)
+            return Outcomes(tuple(pairs), source)
         if kind == Treebank.kind:
             preterminals: dict[tuple[str, str], Node] = {}
             trees = tuple(_node(item, preterminals) for item in items)

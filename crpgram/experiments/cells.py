@@ -51,7 +51,7 @@ class Recipe(NamedTuple):
     settings: Settings
     """Complete, with every file that they named read in."""
     code: dict[str, str] | None
-    """The text of a Python model's file, and then of the user's modules that it imports."""
+    """The text of a Python model or of operations, and then of the modules that it imports."""
     seed: int
     size: int | None = None
     folds: int | None = None

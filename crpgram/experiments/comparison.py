@@ -66,7 +66,8 @@ def compare(
     first = start(corpus, model, prior=names[0], seed=seed, **options)
     corpus, family = first.corpus, parts_of(first)[0]
     meanings = family.meanings
-    model_name, _, model = made_from(first)  # no fold chooses a model anew
+    model_name, _, source = made_from(first)
+    model = model_name if model is None else model  # no fold chooses a model anew
     if priors is None and meanings.smoothed:
         names.append("smoothed")
     # Starting every prior first refuses bad settings before any time is spent.
@@ -89,8 +90,8 @@ def compare(
         tasks[name] = cell.id, partial(_estimate, whole[name], draws, steps, jobs)
     for own, (fold, split), name in product(used, enumerate(splits), names):
         cell = Cell.of(plan | {"fold": fold}, corpora, recipes[name]._replace(seed=own))
-        tasks[name, own, fold] = cell.id, partial(_try, cell.recipe, model, split, jobs)
-    found = _work_through(tasks, isinstance(model, str | os.PathLike))
+        tasks[name, own, fold] = cell.id, partial(_try, cell.recipe, source, split, jobs)
+    found = _work_through(tasks, isinstance(source, str | os.PathLike))
 
     evidences = {name: Evidence(*found[name]) for name in names if evidence}
     outcomes, entries = {}, {}

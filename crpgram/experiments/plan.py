@@ -14,7 +14,8 @@ from typing import Any
 
 from crpgram import catalog
 from crpgram.corpus.kinds import Corpus
-from crpgram.corpus.reading import read
+from crpgram.corpus.reading import outcomes_format, read
+from crpgram.corpus.worlds import as_outcomes
 from crpgram.errors import InputError
 from crpgram.experiments.cells import Cell, Corpora, Recipe
 from crpgram.experiments.results import RESULT_COLUMNS
@@ -39,6 +40,8 @@ class Source:
     skip_broken: bool = False
     split: str | None = None
     test_split: str | None = None
+    operations: str | None = None
+    """In place of the experiment's."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Experiment:
     seeds: tuple[int, ...] = (0,)
     folds: int | None = None
     lexicon: str | None = None
+    operations: str | None = None
     traces: bool = False
     settings: dict[str, Any] | None = None
     vary: dict[str, Any] | None = None
@@ -117,18 +121,22 @@ def plan_cells(keys: Mapping[str, Any], folder: Path) -> list[Cell]:
     cells = []
     for values in product(*list(axes.values())[:-2]):
         chosen = dict(zip(axes, values, strict=False))
-        encoding = sources[axes["corpus"].index(chosen["corpus"])].encoding
+        source = sources[axes["corpus"].index(chosen["corpus"])]
+        encoding, its = source.encoding, source.operations or experiment.operations
+        operations = None if its is None else catalog.find_operations(its, folder)
         model = chosen["model"] and _beside(chosen["model"], folder, Path.is_file)
-        corpora = load(chosen["corpus"], catalog.corpus_format(model, encoding))[1]
+        corpora = load(chosen["corpus"], catalog.corpus_format(model, encoding, operations))[1]
         named = {"prior": chosen["prior"], "sampling.anneal": chosen["schedule"]}
         named["lexicon"] = experiment.lexicon
         changes = merge(merge({}, experiment.settings or {}), {key: chosen[key] for key in vary})
         changes = merge(changes, {key: value for key, value in named.items() if value is not None})
-        model = model or default(chosen["corpus"], catalog.files_among(changes))
-        name, settings = catalog.choose(model, changes, folder, encoding)
+        model = (
+            model or (its and "terms") or default(chosen["corpus"], catalog.files_among(changes))
+        )
+        name, settings = catalog.choose(model, changes, folder, encoding, operations)
         factors = {key: label(value) for key, value in chosen.items()}
         factors |= {"model": chosen["model"] or name, "prior": settings.get("prior")}
-        code = _code(model)
+        code = _code(model, operations)
         for size, seed in product(axes["size"], axes["seed"]):
             recipe = Recipe(name, settings, code, seed, size, experiment.folds, experiment.traces)
             cells.append(Cell.of(factors | {"size": size, "seed": seed}, corpora, recipe))
@@ -136,7 +144,9 @@ def plan_cells(keys: Mapping[str, Any], folder: Path) -> list[Cell]:
 
 
 def _listed(value: Any) -> Any:
-    """With each range or array as a list."""
+    """With each range or array as a list, and each path as text."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, Mapping):
         return {key: _listed(part) for key, part in value.items()}
     if isinstance(value, list | tuple | range):
@@ -178,15 +188,18 @@ def _load(
     if source.test is not None and folds is not None:
         raise InputError(f"'{source.train}' has a test corpus, so the grid cannot use folds")
 
+    has_outcomes = format == "outcomes"
+
     def corpus(name: str, split: str | None) -> Corpus[Any]:
         found = read(
             _beside(name, folder),
-            format=source.format or format,
+            format=outcomes_format(source.format) if has_outcomes else source.format or format,
             columns=source.columns,
             encoding=source.encoding,
             skip_broken=source.skip_broken,
             split=split,
         )
+        found = as_outcomes(found) if has_outcomes else found
         found.require_one_part()
         # A cell stays the same if the folder moves.
         return replace(found, source=name, options={"skip_broken": source.skip_broken})
@@ -195,7 +208,7 @@ def _load(
     return corpus(source.train, source.split), test
 
 
-def _code(model: str) -> dict[str, str] | None:
+def _code(model: str, operations: Path | None) -> dict[str, str] | None:
     """Latin-1 carries a file's bytes as text, whatever its encoding."""
-    files = catalog.python_files(model)
+    files = catalog.python_files(model, operations)
     return {name: path.read_bytes().decode("latin-1") for name, path in files.items()} or None

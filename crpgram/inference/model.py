@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from numpy.random import Generator
@@ -156,6 +156,13 @@ class Model(ABC, Generic[Data, State]):
     def renamed(self, answers: Sequence[Answer], reference: Sequence[Answer]) -> Sequence[Answer]:
         """One chain's answers, with any names that it made up changed to match another chain's."""
         return answers
+
+    def in_sequence(self, data: Data, states: Iterable[State], seed: int) -> Posterior | None:
+        """A posterior that learns from each item after answering it, going on from these states.
+
+        It leaves them as they are. Without one, each such step is a whole new run.
+        """
+        return None
 
     def exact(self, data: Data) -> Posterior:
         """The posterior by enumeration, with its `log_evidence`. Refuses if that is too large."""

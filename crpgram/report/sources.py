@@ -14,10 +14,12 @@ from crpgram.report.pages import Result
 from crpgram.training import load
 
 
-def open_result(path: Path, model: catalog.ModelSource = None) -> Result:
+def open_result(
+    path: Path, model: catalog.ModelSource = None, operations: str | None = None
+) -> Result:
     """A run's folder, the JSON that `compare` printed, or the CSV that `sweep` wrote."""
     if not path.is_file():
-        return load(path, model)
+        return load(path, model, operations=operations)
     text = read_text(path)
     if not text.lstrip().startswith("{"):
         if grid := read_sheet(path):

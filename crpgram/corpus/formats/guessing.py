@@ -15,8 +15,9 @@ from crpgram.corpus.formats.signs import Sample, Strength, cells, first_lines
 from crpgram.corpus.formats.table import OF_ROWS, TABLE, parse_as, suffix_of
 from crpgram.corpus.formats.vertical import look_like_tags
 from crpgram.corpus.formats.wordlists import count_in, has_analyses, has_counts
-from crpgram.corpus.kinds import Corpus, Instructions, Node, Pair, Text, Treebank
+from crpgram.corpus.kinds import Corpus, Instructions, Node, Outcomes, Pair, Text, Treebank
 from crpgram.corpus.trees import clean, leaves
+from crpgram.corpus.worlds import as_outcomes
 from crpgram.errors import InputError
 
 
@@ -64,9 +65,15 @@ def parse(text: str, source: str, format: str | None, columns: Columns) -> Corpu
     """The corpus in a text, in the given format or the one it seems to have."""
     if format == "words":
         return _words(text, source, columns)
+    if format == "outcomes" and not is_json(text, source):
+        return as_outcomes(parse(text, source, None, columns))
     if format:
         return parse_as(text, source, format, columns)
     return _as_guessed(text, source, guess(text, source, columns), columns)
+
+
+def is_json(text: str, source: str) -> bool:
+    return suffix_format(source) in ("json", "jsonl") or Sample(text).has_json()
 
 
 def _as_guessed(text: str, source: str, format: str, columns: Columns) -> Corpus[Any]:
@@ -130,6 +137,8 @@ def as_text(corpus: Corpus[Any]) -> Text:
     if isinstance(corpus, Text):
         return corpus
     counts: tuple[int, ...] = ()
+    if isinstance(corpus, Outcomes):
+        raise InputError("these are outcomes; --columns input reads their words", corpus.source)
     if isinstance(corpus, Treebank):
         corpus = clean(corpus)[0]
     elif isinstance(corpus, Instructions):

@@ -5,24 +5,27 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 from crpgram.corpus import parts
-from crpgram.corpus.broken import reject
+from crpgram.corpus.broken import reject, skipping
 from crpgram.corpus.decoding import excerpt, line_at
 from crpgram.corpus.formats import columns as names
 from crpgram.corpus.formats.columns import Columns
 from crpgram.corpus.formats.rows import Row, collect
 from crpgram.corpus.kinds import Corpus
 from crpgram.corpus.limits import MAX_BRACKETS, MAX_COMMAS
+from crpgram.corpus.worlds import from_outcomes, has_world
 from crpgram.errors import InputError
 
 _NEXT = re.compile(r"\S|\Z")
 _NEXT_ELEMENT = re.compile(r"[^\s,]|\Z")
 _WHOLE_LINE = re.compile(r"^[ \t]*[{\[].*[}\]][ \t]*$", re.MULTILINE)
 _LINE_END = re.compile(r"\n")
+_WORLD_KEY = re.compile(r'"[Ww]orld"\s*:')
 _choose = lru_cache(maxsize=64)(names.choose)
 
 
@@ -35,16 +38,44 @@ def _object(members: list[tuple[str, Any]]) -> dict[str, Any]:
 
 # A number keeps its spelling: 1.0 and 1.00 are different symbols.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, object_pairs_hook=_object)
+_OF_OUTCOMES = json.JSONDecoder(object_pairs_hook=_object)
 
 
 def parse_json(text: str, source: str, columns: Columns, *, lines: bool) -> Corpus[Any]:
     """One record a line, or one document. `lines` settles a file that could be either."""
     names.check(columns)
+    _check_size(text, source)
+    if not columns and _has_worlds(text):
+        return parse_outcomes(text, source, columns)
+    return from_records(_records(text, source, columns, lines), columns, source)
+
+
+def parse_outcomes(text: str, source: str, columns: Columns, asking: bool = False) -> Corpus[Any]:
+    """Records whose `world` and output may be any JSON: one a line, or in a list."""
+    _check_size(text, source)
+    return from_outcomes(_outcome_records(text, source), columns, source, asking)
+
+
+def _outcome_records(text: str, source: str) -> Iterator[tuple[int, Any]]:
+    for start, line, value in _values(text, source, _OF_OUTCOMES):
+        if isinstance(value, list) and value and not isinstance(value[0], str):
+            yield from zip(_element_lines(text, start), value, strict=False)
+        else:
+            yield line, value
+
+
+def _has_worlds(text: str) -> bool:
+    with skipping(), suppress(InputError):
+        records = _outcome_records(text, "") if _WORLD_KEY.search(text) else ()
+        return any(has_world(record) for _, record in islice(records, 50))
+    return False
+
+
+def _check_size(text: str, source: str) -> None:
     if text.count("[") + text.count("{") > MAX_BRACKETS:
         raise InputError(f"the file has more than the limit of {MAX_BRACKETS:,} brackets", source)
     if text.count(",") > MAX_COMMAS:
         raise InputError(f"the file has more than the limit of {MAX_COMMAS:,} commas", source)
-    return from_records(_records(text, source, columns, lines), columns, source)
 
 
 def _records(
@@ -72,7 +103,9 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
     return found.start() if found else len(text)
 
 
-def _values(text: str, source: str) -> Iterator[tuple[int, int, Any]]:
+def _values(
+    text: str, source: str, decoder: json.JSONDecoder = _DECODER
+) -> Iterator[tuple[int, int, Any]]:
     """Each top-level value, with its position and line."""
     sample = text[:200_000]
     is_by_line = 2 * len(_WHOLE_LINE.findall(sample)) >= len(re.findall(r"\S.*", sample)) > 1
@@ -80,7 +113,7 @@ def _values(text: str, source: str) -> Iterator[tuple[int, int, Any]]:
     while (start := _skip(_NEXT, text, end)) < len(text):
         line += text.count("\n", end, start)
         try:
-            value, end = _value(text, start, source)
+            value, end = _value(text, start, source, decoder)
         except InputError as error:
             if not is_by_line:  # in one document, there is no telling where to go on
                 raise InputError(error.cause, source, error.line or line) from None
@@ -91,13 +124,17 @@ def _values(text: str, source: str) -> Iterator[tuple[int, int, Any]]:
         line += text.count("\n", start, end)
 
 
-def _value(text: str, start: int, source: str) -> tuple[Any, int]:
+def _value(text: str, start: int, source: str, decoder: json.JSONDecoder) -> tuple[Any, int]:
     try:
-        value, end = _DECODER.raw_decode(text, start)
+        value, end = decoder.raw_decode(text, start)
     except json.JSONDecodeError as error:
         raise _syntax_error(error, start, source) from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("a number in the JSON has too many digits") from None
     if rest := text[end : _skip(_LINE_END, text, end)].strip():
         cause = f"{excerpt(rest)} follows a complete record on its line"
         raise InputError(cause, source, line_at(text, end))

@@ -17,7 +17,7 @@ from crpgram.corpus.formats.columns import Columns
 from crpgram.corpus.formats.delimited import parse_table
 from crpgram.corpus.formats.dialects import with_traces_marked
 from crpgram.corpus.formats.pairs import parse_in_out
-from crpgram.corpus.formats.records import parse_json
+from crpgram.corpus.formats.records import parse_json, parse_outcomes
 from crpgram.corpus.formats.sentences import parse_conllu, parse_tagged, parse_text
 from crpgram.corpus.formats.signs import Sample, Strength
 from crpgram.corpus.formats.vertical import parse_vertical
@@ -67,6 +67,7 @@ TABLE = {
         item_start="{",
     ),
     "jsonl": Format(partial(parse_json, lines=True), {}, (".jsonl", ".ndjson"), has_columns=True),
+    "outcomes": Format(parse_outcomes, has_columns=True),
     "trees": Format(
         lambda text, source: with_traces_marked(parse_trees(text, source), text),
         {Strength.MARKED_LINES: Sample.opens_tree, Strength.SCATTERED_MARKS: Sample.has_brackets},

@@ -31,7 +31,7 @@ from crpgram.families.terms.prediction.posterior import TermPosterior
 from crpgram.families.terms.prediction.reading import Reader
 from crpgram.families.terms.prediction.rehearsal import rehearse
 from crpgram.families.terms.prediction.weighing import Weighing, Weights, fit_weights
-from crpgram.families.terms.prior.contexts import Level
+from crpgram.families.terms.prior.caches import MILD, check_concentrations, groups_of, is_cached
 from crpgram.families.terms.prior.encoding import Base, Encoding
 from crpgram.families.terms.prior.records import WORDING, Pairs
 from crpgram.families.terms.sampler import checking
@@ -47,19 +47,15 @@ from crpgram.inference.settings import Settings, merge, require
 from crpgram.kit.compiled.arrays import recast
 from crpgram.kit.compiled.jit import Records
 from crpgram.kit.crp import seating as crp
-from crpgram.kit.crp.groups import Group, Groups
+from crpgram.kit.crp.groups import Groups
 from crpgram.kit.crp.priors import Cache, Prior
 from crpgram.kit.crp.room import in_room
 
 SECTIONS = ("heads", "frames", "orders", "phrases", "markers", "lengths", "words")
-CACHES = ("phrases", "markers")
-"""The sections whose dishes are whole phrases. The others choose among a few fixed things."""
 EFFORT = 7e7
 """The work that a default run aims at, in the units of `_work_of_sweep`."""
 CHAINS = 4
 FEWEST_SWEEPS, ENOUGH_SWEEPS, MOST_SWEEPS = 10, 120, 480
-MILD = 2.0
-"""Above this temperature the parameters wait: fitted to noise, they would turn the caches off."""
 FORMAT_2 = {
     "notation": {"infer": False, "fold": False},
     "search": {"by_use": False, "pooled": False, "effort": 0, "rare_functions": 0, "likeness": 1},
@@ -114,9 +110,7 @@ class TermModel(Model[Encoding, State]):
     weighing: Weighing
 
     def __post_init__(self) -> None:
-        for name in SECTIONS:
-            alpha = getattr(self, name).concentration
-            require(alpha != 0, f"{name}.concentration", "above 0", alpha)
+        check_concentrations(self)
         for entry in self.lexicon:
             is_pair = len(entry) == 2 and all(map(str.strip, entry))
             require(is_pair, "an entry of the lexicon", "a phrase and a term", entry)
@@ -205,7 +199,7 @@ class TermModel(Model[Encoding, State]):
         return state
 
     def check_state(self, data: Encoding, saved: Plain) -> None:
-        checking.check_state(data, saved, self._is_cached)
+        checking.check_state(data, saved, is_cached(self))
 
     def check_sample(self, data: Encoding, sample: Plain) -> None:
         checking.check_sample(data, sample)
@@ -230,12 +224,8 @@ class TermModel(Model[Encoding, State]):
 
         return weigh_in_turn(len(data.terms), steps, sweep, seat)
 
-    @property
-    def _is_cached(self) -> bool:
-        return self.prior in ("crp", "pitman-yor")
-
     def _encoded(self, notation: Notation, examples: Sequence[Example]) -> Encoding:
-        return Encoding(notation, examples, self.base, self._is_cached)
+        return Encoding(notation, examples, self.base, is_cached(self))
 
     def _weights(self, data: Encoding, seed: int) -> Weights | None:
         """None if the answer is the tree's alone. Under `fixed`, no counts could add to that."""
@@ -257,21 +247,9 @@ class TermModel(Model[Encoding, State]):
         loose = LooseReader(data, self.loose, self.prior)
         return Reader(data, [samples[len(samples) // 2 :]], self.search, loose)
 
-    def _cache(self, level: Level) -> Cache:
-        section = level.name.partition("_")[0].lower()
-        is_counted = self.prior == "smoothed" and section not in CACHES
-        return getattr(self, section).under("crp" if is_counted else self.prior)
-
     def _empty(self, data: Encoding, rng: Generator | None = None) -> State:
         """With `rng`, the parameters are a draw from their hyperpriors."""
-        starts = data.contexts.starts
-        groups = Groups(
-            Group("", Cache(1.0, 0.0), range(starts[0]), tied=True),
-            *(
-                Group(n.name.lower(), self._cache(n), range(starts[n], starts[n + 1]), tied=True)
-                for n in Level
-            ),
-        )
+        groups = groups_of(self, data.contexts)
         items, nodes = data.pairs.items, data.pairs.nodes
         most_nodes, most_tokens = (int(np.diff(items[name]).max()) for name in ("node", "token"))
         chart = new_chart(most_nodes, most_tokens - 1, int(nodes["arity"].max()))

@@ -129,10 +129,9 @@ def marker_chains(side: int, place: int, frame: int, head: int) -> list[list[Key
 
 
 class Contexts:
-    """Numbers the restaurants that some training node needs, level by level."""
+    """Numbers some restaurants, level by level."""
 
-    def __init__(self, nodes: Iterable[Setting], is_cached: bool) -> None:
-        keys = {key for node in nodes for chain in chains(node) for key in chain}
+    def __init__(self, keys: Iterable[Key], is_cached: bool) -> None:
         keys = {key for key in keys if not (is_cached and key.level in ONLY_UNCACHED)}
         self._numbers: dict[Key, int] = {}
         sizes, self.count = np.zeros(len(Level), int), UNSEEN + 1

@@ -19,7 +19,7 @@ from crpgram.families.terms.notation.layer import Example, Notation
 from crpgram.families.terms.notation.names import PARTS, Made, form_of, parts_of
 from crpgram.families.terms.notation.term import Term
 from crpgram.families.terms.prior import records
-from crpgram.families.terms.prior.contexts import TOP, Contexts, Setting
+from crpgram.families.terms.prior.contexts import TOP, Contexts, Setting, chains
 from crpgram.families.terms.prior.records import (
     COMMON,
     ITEM,
@@ -86,7 +86,9 @@ class Encoding:
         roles = (role or n for frame in self.frames for n, role in enumerate(frame or ()))
         self.roles = _numbered(roles, TOP + 1)
         flat = [self._flatten(example.tree, example.is_sentence) for example in examples]
-        self.contexts = Contexts({setting for term in flat for _, setting, _ in term}, is_cached)
+        settings = {setting for term in flat for _, setting, _ in term}
+        keys = (key for setting in settings for chain in chains(setting) for key in chain)
+        self.contexts = Contexts(keys, is_cached)
         size, unspelt = len(self.words) + 1, 1 - base.spelling - base.stem
         self.common = np.array([(1 / (len(self.frames) + 1), 1 / size, unspelt / size)], COMMON)
         self.names = find_names(self.sentences, self.terms)

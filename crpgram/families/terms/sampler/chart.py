@@ -75,7 +75,7 @@ def sum_wordings(
         node, phrases, bare = nodes[index], chart.phrases[index], chart.bare[index]
         for kind in (BEFORE, AFTER, OWN):
             weigh_phrases(seating, node, kind, tokens, common, power, phrases[kind])
-        _weigh_steps(seating, node, power, chart.steps)
+        weigh_steps(seating, node, power, chart.steps)
         said, silent, best = last_state(node.arity, False), last_state(node.arity, True), 0.0
         for start in range(size + 1):
             _place_items(node, phrases[OWN], start, size, chart)
@@ -111,7 +111,7 @@ def draw_wordings(
         node, wording, own = nodes[index], wordings[index], chart.phrases[index, OWN]
         _draw_markers(chart.bare[index], chart.phrases[index], chart.options, rng.random(), wording)
         start, stop, arity = wording.start, wording.stop, node.arity
-        _weigh_steps(seating, node, power, chart.steps)
+        weigh_steps(seating, node, power, chart.steps)
         _place_items(node, own, start, stop, chart)
         silence = chart.rows[last_state(arity, True), stop]
         is_silent = rng.random() * (silence + chart.rows[last_state(arity, False), stop]) < silence
@@ -128,7 +128,7 @@ def draw_wordings(
 
 
 @routine
-def _weigh_steps(seating: Seating, node: Record, power: float, steps: np.ndarray) -> None:
+def weigh_steps(seating: Seating, node: Record, power: float, steps: np.ndarray) -> None:
     for is_silent in (False, True):
         for state in range(first_state(node.arity, is_silent), last_state(node.arity, is_silent)):
             for item in range(node.arity + 1):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
-from crpgram.families.terms.prior.contexts import Level
+from crpgram.families.terms.prior.caches import CACHES, section_of
+from crpgram.families.terms.prior.contexts import Contexts, Level
 from crpgram.families.terms.prior.encoding import Encoding
 from crpgram.families.terms.prior.records import (
     AFTER,
@@ -34,23 +35,38 @@ Draws = tuple[np.ndarray, np.ndarray]
 
 def check_state(data: Encoding, saved: Plain, is_cached: bool) -> None:
     """The wordings are derivations, and the customers are just those that they send."""
-    nodes, count = data.pairs.nodes, data.contexts.count
-    wordings = recast(saved["wordings"], WORDING)
-    holds(wordings.shape == nodes.shape and isinstance(saved["log_base"], float), "wordings")
+    nodes, wordings = data.pairs.nodes, recast(saved["wordings"], WORDING)
+    holds(wordings.shape == nodes.shape, "wordings")
+    check_draws(saved, data.contexts, nodes, _draws(data, wordings), data.phrase_words, is_cached)
+
+
+def check_draws(
+    saved: Plain,
+    contexts: Contexts,
+    nodes: Records,
+    draws: Iterable[Draws],
+    phrase_words: Callable[[np.ndarray], np.ndarray],
+    is_cached: bool,
+) -> None:
+    """The state's customers are just those that these draws send. The nodes hold the chains."""
+    count = contexts.count
+    holds(isinstance(saved["log_base"], float), "wordings")
     within([saved["accepted"], saved["proposed"]], 0, np.inf, "counts of moves")
     restaurant, dish, customers, tables = check_seating(saved["seating"], count)
     parents, sent = np.zeros(count, np.int64), []
-    for chains, dishes in _draws(data, wordings):
+    for chains, dishes in draws:
         sent.append((_link(chains, parents), dishes, np.ones(len(dishes))))
     # A table at the end of a chain of phrases drew its length and words. With no cache, all did.
     phrases, makers = nodes["phrases"].reshape(-1, DEPTH), np.zeros((2, count), np.int64)
+    ends = np.where(is_cached & (phrases[:, 1] != NOWHERE), phrases[:, 1], phrases[:, 0])
     for of_part, name in zip(makers, ("lengths", "words"), strict=True):
-        of_part[phrases[:, int(is_cached)]] = _link(nodes[name].reshape(phrases.shape), parents)
+        of_part[ends] = _link(nodes[name].reshape(phrases.shape), parents)
     if not is_cached:
-        holds(saved["seating"][0]["concentration"][phrases[:, :2]] == np.inf, "concentrations")
+        uncached = saved["seating"][0]["concentration"][phrases[phrases != NOWHERE]]
+        holds(uncached == np.inf, "concentrations")
     is_made = makers[0, restaurant] != NOWHERE
     (of_lengths, of_words), made = makers[:, restaurant[is_made]], tables[is_made]
-    words = data.phrase_words(dish[is_made])
+    words = phrase_words(dish[is_made])
     sent += [(of_words[at], word[at], made[at]) for word in words for at in [word >= 0]]
     sent += [(of_lengths, np.sum(words >= 0, axis=0), made), (parents[restaurant], dish, tables)]
     where, what, times = map(np.concatenate, zip(*sent, strict=True))
@@ -61,30 +77,36 @@ def check_state(data: Encoding, saved: Plain, is_cached: bool) -> None:
 
 
 def check_sample(data: Encoding, sample: Plain) -> None:
+    phrases = data.pairs.tokens["phrases"].max(initial=NEW_PHRASE) + 1
+    sizes = {"heads": len(data.heads) + 1, "frames": len(data.frames) + 1, "words": len(data.words)}
+    most = most_draws(len(data.pairs.nodes), len(data.pairs.tokens))
+    check_counts(sample, data.contexts, sizes | dict.fromkeys(CACHES, phrases), most)
+    orders = sample["orders"]
+    within(orders["head"], 1, sizes["heads"], "heads")
+    within(orders["frame"], 1, sizes["frames"], "frames")
+    arities = np.array([0, *(len(frame or ()) for frame in data.frames)])
+    check_orders(orders["order"], arities[orders["frame"]] + ~orders["is_silent"])
+
+
+def check_counts(sample: Plain, contexts: Contexts, sizes: Mapping[str, int], most: int) -> None:
+    """`sizes` has each section's number of dishes. No count reaches `most`."""
     served, orders, discounts = sample["served"], sample["orders"], sample["discounts"]
     holds(served.dtype == SERVED and orders.dtype == ORDER, "samples")
     holds(served.ndim == orders.ndim == 1, "samples")
     holds(sample["concentrations"].shape == discounts.shape == (len(Level),), "parameters")
     holds((discounts >= 0) & (discounts < 1) & (sample["concentrations"] > 0), "parameters")
-    starts, most = data.contexts.starts, most_draws(len(data.pairs.nodes), len(data.pairs.tokens))
-    within(served["restaurant"], starts[0], starts[-1], "restaurants")
+    within(served["restaurant"], contexts.starts[0], contexts.starts[-1], "restaurants")
     holds(np.diff(served["restaurant"]) >= 0, "restaurants")
-    phrases = data.pairs.tokens["phrases"].max(initial=NEW_PHRASE) + 1
-    sizes = {"HEADS": len(data.heads) + 1, "FRAMES": len(data.frames) + 1, "WORDS": len(data.words)}
-    sizes |= {"ORDERS": MAX_ARGUMENTS + 1, "LENGTHS": PHRASE + 1}
-    dishes = np.array([sizes.get(level.name.partition("_")[0], phrases) for level in Level])
-    levels = np.searchsorted(starts, served["restaurant"], "right") - 1
+    sizes = {"orders": MAX_ARGUMENTS + 1, "lengths": PHRASE + 1, **sizes}
+    dishes = np.array([sizes.get(section_of(level), 0) for level in Level])
+    levels = np.searchsorted(contexts.starts, served["restaurant"], "right") - 1
     within(served["dish"], 0, dishes[levels], "dishes")
     within(served["customers"], 1, most, "customers")
     within(served["tables"], 1, served["customers"] + 1, "tables")
-    within(orders["head"], 1, sizes["HEADS"], "heads")
-    within(orders["frame"], 1, sizes["FRAMES"], "frames")
     within(orders["uses"], 1, most, "orders")
-    arities = np.array([0, *(len(frame or ()) for frame in data.frames)])
-    _check_orders(orders["order"], arities[orders["frame"]] + ~orders["is_silent"])
 
 
-def _check_orders(orders: np.ndarray, sizes: np.ndarray) -> None:
+def check_orders(orders: np.ndarray, sizes: np.ndarray) -> None:
     """Each has every item just once."""
     placed = sum((n < sizes) << (orders >> 4 * n & 15) for n in range(MAX_ARGUMENTS + 1))
     holds((placed == (1 << sizes) - 1) & (orders >> 4 * sizes == 0), "orders")
@@ -102,7 +124,7 @@ def _draws(data: Encoding, wordings: Records) -> Iterator[Draws]:
     holds(own_stop - own_start <= PHRASE, "wordings")
     is_silent = own_start == own_stop
     counts, states = arity + ~is_silent, is_silent * (3 << arity)
-    _check_orders(order, counts)
+    check_orders(order, counts)
     firsts, reached = np.repeat(roots, sizes) + nodes["first"], start.copy()
     for place in range(counts.max()):
         at = np.flatnonzero(place < counts)

@@ -51,19 +51,15 @@ def list_draws(
     count = 0
     for index in range(len(nodes)):
         node, wording = nodes[index], wordings[index]
-        _write(draws[count], node.heads, 0, node.head, node.head_base)
-        _write(draws[count + 1], node.frames, 0, node.frame, common.frame_base)
+        write(draws[count], node.heads, 0, node.head, node.head_base)
+        write(draws[count + 1], node.frames, 0, node.frame, common.frame_base)
         count += 2
         own = tokens[wording.own_start : wording.own_stop]
-        count += _write_phrase(draws[count:], node, OWN, own, common)
-        state = first_state(node.arity, len(own) == 0)
-        for place in range(count_unplaced(node.arity, state) - 1):
-            item = item_at(wording.order, place)
-            _write(draws[count], node.orders, state, item, 1 / count_unplaced(node.arity, state))
-            count, state = count + 1, state | 1 << item
+        count += write_phrase(draws[count:], node, OWN, own, common)
+        count += write_order(draws[count:], node, len(own) == 0, wording.order)
         before, after = tokens[wording.lead : wording.start], tokens[wording.stop : wording.tail]
-        count += _write_marker(draws[count:], node, BEFORE, before, common)
-        count += _write_marker(draws[count:], node, AFTER, after, common)
+        count += write_marker(draws[count:], node, BEFORE, before, common)
+        count += write_marker(draws[count:], node, AFTER, after, common)
     return count
 
 
@@ -154,7 +150,7 @@ def _try(seating: Seating, draw: Record, base: float, rng: Generator) -> float:
 
 
 @routine
-def _write(draw: Record, chain: np.ndarray, offset: int, dish: int, base: float) -> None:
+def write(draw: Record, chain: np.ndarray, offset: int, dish: int, base: float) -> None:
     draw.depth = 0
     for level in range(DEPTH):
         draw.chain[level] = NOWHERE
@@ -165,14 +161,26 @@ def _write(draw: Record, chain: np.ndarray, offset: int, dish: int, base: float)
 
 
 @routine
-def _write_phrase(draws: Records, node: Record, kind: int, tokens: Records, common: Record) -> int:
+def write_order(draws: Records, node: Record, is_silent: bool, order: int) -> int:
+    """Write each item but the last, which is no choice. Returns how many draws that is."""
+    state = first_state(node.arity, is_silent)
+    count = max(count_unplaced(node.arity, state) - 1, 0)
+    for place in range(count):
+        item = item_at(order, place)
+        write(draws[place], node.orders, state, item, 1 / count_unplaced(node.arity, state))
+        state |= 1 << item
+    return count
+
+
+@routine
+def write_phrase(draws: Records, node: Record, kind: int, tokens: Records, common: Record) -> int:
     """Write the phrase, its length and its words. Returns how many draws that is."""
     length = len(tokens)
-    _write(draws[0], node.phrases[kind], 0, tokens[0].phrases[length] if length else NO_WORDS, 1.0)
-    _write(draws[1], node.lengths[kind], 0, length, length_base(length))
+    write(draws[0], node.phrases[kind], 0, tokens[0].phrases[length] if length else NO_WORDS, 1.0)
+    write(draws[1], node.lengths[kind], 0, length, length_base(length))
     for position in range(length):
         base = word_base(node, kind, tokens[position], common)
-        _write(draws[2 + position], node.words[kind], 0, tokens[position].word, base)
+        write(draws[2 + position], node.words[kind], 0, tokens[position].word, base)
     draws[0].parts = 1 + length
     for part in draws[1 : 2 + length]:
         part.is_part = True
@@ -180,8 +188,8 @@ def _write_phrase(draws: Records, node: Record, kind: int, tokens: Records, comm
 
 
 @routine
-def _write_marker(draws: Records, node: Record, kind: int, tokens: Records, common: Record) -> int:
+def write_marker(draws: Records, node: Record, kind: int, tokens: Records, common: Record) -> int:
     count = 0
     for first in range(0, len(tokens) + 1, PHRASE):
-        count += _write_phrase(draws[count:], node, kind, tokens[first : first + PHRASE], common)
+        count += write_phrase(draws[count:], node, kind, tokens[first : first + PHRASE], common)
     return count

@@ -39,7 +39,7 @@ def guess_lexicon(data: Encoding) -> crp.Seating:
         _served(lengths, 0, counts - said),
         _served(lengths, 1, said),
     ]
-    seating = seating_of(data, np.concatenate(served))
+    seating = seating_of(data.contexts, np.concatenate(served))
     seating.restaurants["concentration"] = WEIGHT
     return seating
 
