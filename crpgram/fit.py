@@ -23,7 +23,7 @@ from crpgram.inference import evaluating, sequence
 from crpgram.inference.baselines import baseline_hits
 from crpgram.inference.diagnostics import diagnose
 from crpgram.inference.jobs import count_jobs
-from crpgram.inference.model import Model, Plain
+from crpgram.inference.model import Learner, Model, Plain
 from crpgram.inference.posterior import Answer, Evaluation, Posterior, input_of
 from crpgram.inference.records import item_records
 from crpgram.inference.runner import Run, Sweep
@@ -287,7 +287,7 @@ class Fit:
         model = with_replicas(self._model, plan)
         return Run(model, self._data, plan, self._header.seed, checkpoint)
 
-    def _learner(self) -> Posterior | None:
+    def _learner(self) -> Learner | None:
         def states() -> Iterator[Any]:
             yield from (self._run.chains[index].state for index in self._votes.samples)
 

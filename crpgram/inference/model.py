@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from numpy.random import Generator
 
 from crpgram.corpus.kinds import Words
 from crpgram.errors import InputError
-from crpgram.inference.posterior import Answer, Posterior
+from crpgram.inference.posterior import Answer, Evaluation, Posterior
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.settings import Settings
 
@@ -40,6 +40,14 @@ class Meanings(NamedTuple):
 
     def of(self, prior: str) -> str | None:
         return self._asdict().get(prior.replace("-", "_"))
+
+
+class Learner(Protocol):
+    """Learns from each item after answering it: from its own best answer, or from the right one."""
+
+    def predict(self, inputs: Sequence[Words]) -> list[Answer]: ...
+
+    def evaluate(self, test: Any) -> Evaluation: ...
 
 
 class Model(ABC, Generic[Data, State]):
@@ -157,11 +165,8 @@ class Model(ABC, Generic[Data, State]):
         """One chain's answers, with any names that it made up changed to match another chain's."""
         return answers
 
-    def in_sequence(self, data: Data, states: Iterable[State], seed: int) -> Posterior | None:
-        """A posterior that learns from each item after answering it, going on from these states.
-
-        It leaves them as they are. Without one, each such step is a whole new run.
-        """
+    def in_sequence(self, data: Data, states: Iterable[State], seed: int) -> Learner | None:
+        """It goes on from copies of these states. Without one, each step is a whole new run."""
         return None
 
     def exact(self, data: Data) -> Posterior:

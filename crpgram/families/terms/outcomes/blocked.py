@@ -117,6 +117,31 @@ def draw_meanings(
     return sizes
 
 
+@kernel
+def seat_items(
+    seating: Seating,
+    first: int,
+    stop: int,
+    grammar: Grammar,
+    items: Items,
+    parts: Records,
+    sizes: np.ndarray,
+    room: int,
+    rng: Generator,
+) -> tuple[int, float]:
+    """Seat derivations that have no customers yet. Returns the item reached, and the log bases."""
+    space, log_base = np.empty(room, DRAW), 0.0
+    for index in range(first, stop):
+        if unused_bins(seating) < DEPTH * room:
+            return index, log_base
+        tokens = items.tokens[items.starts[index].token : items.starts[index + 1].token - 1]
+        draws = space[: list_draws(grammar, tokens, parts[index, : sizes[index]], space)]
+        customers.try_seats(seating, draws, rng)
+        settle(seating, draws, draws, np.inf, 1.0, rng)
+        log_base += customers.log_bases(draws)
+    return stop, log_base
+
+
 @routine
 def list_draws(grammar: Grammar, tokens: Records, parts: Records, draws: Records) -> int:
     """Write a derivation's draws, and return how many there are."""

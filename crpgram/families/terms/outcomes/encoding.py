@@ -92,7 +92,9 @@ class Vocabulary:
 class Encoding:
     """A corpus under some operations. Forests wait to be used, as answers need none of them."""
 
-    def __init__(self, corpus: Outcomes, grower: Grower, folding: Folding, is_cached: bool) -> None:
+    def __init__(
+        self, corpus: Outcomes, grower: Grower, folding: Folding, one_word: float, is_cached: bool
+    ) -> None:
         self.corpus, self.grower, self.folding = corpus, grower, folding
         self.heads = grower.operations.heads
         self.vocabulary, self.sentences = Vocabulary(), list[Records]()
@@ -108,7 +110,7 @@ class Encoding:
         kinds = [head.type for head in self.heads]
         self._nodes["head_base"] = 1 / np.bincount(kinds)[kinds]
         self._nodes["arity"] = [len(head.arguments) for head in self.heads]
-        self._nodes["first"] = [head.first_slot for head in self.heads]
+        self._nodes["one_word"] = one_word
         for node, own in zip(self._nodes, chains, strict=True):
             for (name, kind), chain in own.items():
                 node[name][kind] = self.contexts.chain(chain)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,16 +18,18 @@ from crpgram.families.terms.outcomes import checking
 from crpgram.families.terms.outcomes.chart import PART
 from crpgram.families.terms.outcomes.encoding import MAX_WORDS, Encoding
 from crpgram.families.terms.outcomes.forest import Grower, Limits
-from crpgram.families.terms.outcomes.learner import InSequence, Learner
+from crpgram.families.terms.outcomes.guessing import Guess, guess_meanings
+from crpgram.families.terms.outcomes.learner import InSequence, OutcomeLearner
 from crpgram.families.terms.outcomes.operations import NEVER
 from crpgram.families.terms.outcomes.posterior import Answers, OutcomePosterior
-from crpgram.families.terms.outcomes.state import State, visit
+from crpgram.families.terms.outcomes.state import State, seat, visit
 from crpgram.families.terms.prior.caches import MILD, check_concentrations, groups_of, is_cached
 from crpgram.families.terms.sampler.samples import count_orders, counts_of
 from crpgram.families.terms.sampler.tables import reshare_tables
 from crpgram.inference.model import Meanings, Model, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.sequential import weigh_in_turn
+from crpgram.inference.settings import require
 from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.priors import Cache, Prior
 
@@ -51,7 +53,9 @@ class OutcomeModel(Model[Encoding, State]):
 
     prior: Prior
     fold: bool
+    one_word: float
     forest: Limits
+    guess: Guess
     heads: Cache
     orders: Cache
     phrases: Cache
@@ -65,6 +69,7 @@ class OutcomeModel(Model[Encoding, State]):
 
     def __post_init__(self) -> None:
         check_concentrations(self)
+        require(0 <= self.one_word < 1, "one_word", "at least 0 and below 1", self.one_word)
 
     def usable(self, corpus: Any) -> Any:
         sizes = enumerate(len(self._folding.folded(tuple(pair.input))) for pair in corpus)
@@ -81,7 +86,8 @@ class OutcomeModel(Model[Encoding, State]):
     def prepare(self, corpus: Any) -> Encoding:
         if self.code is None:
             raise InputError(NEEDS_OPERATIONS, corpus.source)
-        return Encoding(corpus, Grower(self.code, self.forest), self._folding, is_cached(self))
+        grower = Grower(self.code, self.forest)
+        return Encoding(corpus, grower, self._folding, self.one_word, is_cached(self))
 
     def sampling(self, data: Encoding) -> Sampling:
         """Only a new run asks, so this is where the operations meet every item."""
@@ -99,8 +105,13 @@ class OutcomeModel(Model[Encoding, State]):
         return Sampling(sweeps, CHAINS, "linear", hottest=MILD, cooling=0.5, samples=10)
 
     def init(self, data: Encoding, rng: Generator) -> State:
-        state = self._empty(data)
-        visit(state, rng.permutation(len(data.sentences)), 1.0, rng)
+        """Some items get guessed meanings, and the others are added one by one."""
+        order, guessed = rng.permutation(len(data.sentences)), self._empty(data)
+        count = 0 if self.prior == "fixed" else self.guess.items
+        guess_meanings(guessed, order[:count], self.guess, rng)
+        state = replace(self._empty(data), parts=guessed.parts, sizes=guessed.sizes)
+        seat(state, rng)
+        visit(state, order[count:], 1.0, rng)
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
@@ -124,8 +135,8 @@ class OutcomeModel(Model[Encoding, State]):
     ) -> OutcomePosterior:
         return OutcomePosterior(data, chains, self.answers)
 
-    def in_sequence(self, data: Encoding, states: Iterable[State], seed: int) -> Learner:
-        return Learner(data, list(states), self.answers, self.sequence, seed)
+    def in_sequence(self, data: Encoding, states: Iterable[State], seed: int) -> OutcomeLearner:
+        return OutcomeLearner(data, list(states), self.answers, self.sequence, seed)
 
     def dump(self, state: State) -> Plain:
         return {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,7 +68,7 @@ class OutcomeAnswer(Answer):
         return {"output": json.loads(output)}
 
 
-class Answering(Posterior):
+class Answering(ABC):
     """What a finished run shares with one that goes on learning."""
 
     def __init__(self, data: Encoding, settings: Answers) -> None:
@@ -105,21 +105,21 @@ class Answering(Posterior):
 
         return Evaluation.by(score, len(test))
 
-    def _scores(self, given: Words, results: Results, seatings: Sequence[Seating]) -> np.ndarray:
-        """[seating, outcome]: log P(outcome, sentence), summed over meanings and wordings."""
-        data = self._data
-        tokens, grammar = data.vocabulary.tokens(data.words(given)), data.grammar
-        items = data.joined([(tokens, data.forest(results, results.outcomes, len(tokens) - 1))])
-        chart = new_chart(grammar, items, np.array([0]), 1)
-        return np.array([score_outcomes(seating, grammar, items, chart) for seating in seatings])
+    def _weigh(self, given: Words, results: Results, seatings: Sequence[Seating]) -> OutcomeAnswer:
+        """P(outcome, sentence) is summed over the grammars, and then made to sum to 1.
 
-    def _weighed(self, given: Words, results: Results, logs: np.ndarray) -> OutcomeAnswer:
-        """The answer from each grammar's scores. One that expects the sentence counts for more."""
+        So a grammar that expects the sentence counts for more, as Bayes' rule has it.
+        """
         data, lapse, missed = self._data, self._settings.lapse, self._settings.missed
-        words = dict.fromkeys(data.words(given))
-        notes = [f"'{word}' was never seen" for word in words if word not in data.vocabulary.words]
+        words, grammar = data.words(given), data.grammar
+        unseen = (word for word in dict.fromkeys(words) if word not in data.vocabulary.words)
+        notes = [f"'{word}' was never seen" for word in unseen]
         if not results.outcomes:
             return OutcomeAnswer(given, {}, missed, [*notes, "no meaning applies in this world"])
+        forest = data.forest(results, results.outcomes, len(words))
+        items = data.joined([(data.vocabulary.tokens(words), forest)])
+        chart = new_chart(grammar, items, np.array([0]), 1)
+        logs = np.array([score_outcomes(seating, grammar, items, chart) for seating in seatings])
         if np.isfinite(best := logs.max()):
             shares = np.exp(logs - best).sum(axis=0)
         else:
@@ -129,7 +129,7 @@ class Answering(Posterior):
         return OutcomeAnswer(given, dict(zip(results.outcomes, shares, strict=True)), missed, notes)
 
 
-class OutcomePosterior(Answering):
+class OutcomePosterior(Answering, Posterior):
     """Each chain's samples are averaged into one grammar."""
 
     checked_items = 100
@@ -154,8 +154,7 @@ class OutcomePosterior(Answering):
         return [display.describe_unexplained(self._data.corpus, left_out)] if left_out else []
 
     def _answer(self, given: Words, output: str | None) -> OutcomeAnswer:
-        results = self._data.results(given)
-        return self._weighed(given, results, self._scores(given, results, self._seatings))
+        return self._weigh(given, self._data.results(given), self._seatings)
 
     @cached_property
     def _seatings(self) -> list[Seating]:

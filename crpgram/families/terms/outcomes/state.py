@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.terms.outcomes.blocked import room_needed, visit_items
+from crpgram.families.terms.outcomes.blocked import room_needed, seat_items, visit_items
 from crpgram.families.terms.outcomes.chart import new_chart
-from crpgram.families.terms.outcomes.encoding import Encoding
+from crpgram.families.terms.outcomes.encoding import MAX_WORDS, Encoding
+from crpgram.families.terms.prior.records import DEPTH
+from crpgram.families.terms.sampler.customers import most_draws
 from crpgram.kit.compiled.jit import Records
 from crpgram.kit.crp.groups import Groups
 from crpgram.kit.crp.room import in_room
@@ -45,3 +47,10 @@ def visit(state: State, chosen: np.ndarray, temperature: float, rng: Generator) 
     state.accepted, state.proposed = state.accepted + accepted, state.proposed + proposed
     state.log_base += log_base
     return log_importance
+
+
+def seat(state: State, rng: Generator) -> None:
+    """Seat the customers of the state's derivations, in restaurants that are empty."""
+    data, room = state.data, most_draws(state.parts.shape[1], MAX_WORDS + 1)
+    given = data.grammar, data.items, state.parts, state.sizes, room, rng
+    (state.log_base,) = in_room(state, DEPTH * room, range(len(state.sizes)), seat_items, *given)

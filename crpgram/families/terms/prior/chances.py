@@ -25,6 +25,12 @@ def length_base(length: int) -> float:
     return (1 << (PHRASE - length)) / ((2 << PHRASE) - 1)
 
 
+@leaf
+def node_length_base(node: Record, kind: int, length: int) -> float:
+    share = node.one_word if kind == OWN else 0.0
+    return (1 - share) * length_base(length) + share * (length == 1)
+
+
 @routine
 def word_base(node: Record, kind: int, token: Record, common: Record) -> float:
     """Uniform over words, with more for a head's own words that are spelt like it."""
@@ -100,6 +106,7 @@ def _weigh_new_phrases(
     for start in range(size + 1):
         bases[start, 0] = 1.0
     for length in range(PHRASE + 1):
-        of_length = chance(seating, node.lengths[kind], 0, length, length_base(length))
+        base = node_length_base(node, kind, length)
+        of_length = chance(seating, node.lengths[kind], 0, length, base)
         for start in range(size - length + 1):
             bases[start, length] *= of_length

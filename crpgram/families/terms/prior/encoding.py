@@ -223,10 +223,10 @@ class Encoding:
             base, spelling = (1 - self.base.new_heads) / len(self.heads), self._spellings[head]
         else:
             base, spelling = names.get(head) or self.name_base(1, None), self._spelling(head)
-        return node.head, node.frame, node.arity, 0, base, *self._chains(node), *spelling
+        return node.head, node.frame, node.arity, 0, base, *self._chains(node), *spelling, 0.0
 
     def _spelling(self, head: str) -> tuple[Any, ...]:
-        """The last fields of a NODE. Words that are spelt alike share the base's favour."""
+        """A NODE's fields for its spelling. Words that are spelt alike share the base's favour."""
         forms, stems = ({_code(of(part)) for part in parts_of(head)} for of in (form_of, stem_of))
         codes = [[*sorted(kind), *[NO_PART] * PARTS][:PARTS] for kind in (forms, stems)]
         same = sum(max(self._forms[form], 1) for form in forms) or 1

@@ -45,6 +45,7 @@ NODE = record(
     form_base=np.float64,  # what the base adds for a word with one of those forms
     stem_base=np.float64,
     unseen_share=np.float64,  # how much of the uniform base is left to a word that training lacks
+    one_word=np.float64,  # the share of the base of its own lengths that is set aside for length 1
 )
 TOKEN = record(
     word=np.int32,

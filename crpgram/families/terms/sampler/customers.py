@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.families.terms.prior.chances import chance, length_base, word_base
+from crpgram.families.terms.prior.chances import chance, node_length_base, word_base
 from crpgram.families.terms.prior.records import (
     AFTER,
     BEFORE,
@@ -177,7 +177,7 @@ def write_phrase(draws: Records, node: Record, kind: int, tokens: Records, commo
     """Write the phrase, its length and its words. Returns how many draws that is."""
     length = len(tokens)
     write(draws[0], node.phrases[kind], 0, tokens[0].phrases[length] if length else NO_WORDS, 1.0)
-    write(draws[1], node.lengths[kind], 0, length, length_base(length))
+    write(draws[1], node.lengths[kind], 0, length, node_length_base(node, kind, length))
     for position in range(length):
         base = word_base(node, kind, tokens[position], common)
         write(draws[2 + position], node.words[kind], 0, tokens[position].word, base)
