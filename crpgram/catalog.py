@@ -107,7 +107,8 @@ def choose(
     if lineage.code is None:
         family = _family(lineage.files[0][1]["family"])
         for name in set(files_among(changes)) - set(family.files):
-            raise InputError(f"the model '{Path(model).stem}' takes no {name}")
+            beside = " together with operations" * (operations is not None)
+            raise InputError(f"the model '{Path(model).stem}' takes no {name}{beside}")
         changes = _beside(changes, folder, family)
     try:
         settings = _settle(lineage, changes)

@@ -63,6 +63,8 @@ def generate(options: Namespace) -> None:
     if settings["family"] == "tsg":
         trees.print_drawn(fit, count, options)
         return
+    if settings["family"] == "outcomes":
+        raise InputError("a run on outcomes has no worlds of its own to draw items in", options.run)
     if settings["family"] not in ("instructions", "terms"):
         cause = f"this needs a model of pairs or a tree substitution grammar, not '{name}'"
         raise InputError(cause, options.run)

@@ -37,7 +37,9 @@ def _plain(value: Any) -> Any:
             return sorted(members, key=_encode)
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return value.tolist()
+    if hasattr(value, "tolist"):  # from NumPy
+        return value.tolist()
+    raise TypeError(f"it holds a {type(value).__name__}")
 
 
 _encode = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
@@ -46,8 +48,8 @@ _encode = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
 def as_json(value: Any) -> str:
     try:
         return _encode(value)
-    except (AttributeError, TypeError, ValueError, RecursionError):
-        raise InputError(f"{excerpt(value)} cannot be written as JSON") from None
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"the value cannot be written as JSON: {error}") from None
 
 
 def outcome_text(value: Any) -> str:

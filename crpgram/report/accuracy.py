@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crpgram.corpus.kinds import Corpus, Episodes, Instructions, Pair, Words
+from crpgram.corpus.worlds import NO_WORLD, world_of
 from crpgram.display import tags
 from crpgram.display.summaries import describe_baselines, describe_seen, score_label
 from crpgram.display.tags import Html, faint, number, section, table, tag
@@ -21,6 +22,7 @@ from crpgram.report import dots
 
 MOST_ERRORS, MOST_INPUTS, MOST_OUTPUTS = 12, 10_000, 3
 LEAST_SHOWN = 0.01
+LONGEST_WORLD = 500
 TERM_TOKEN = r"([^\s()\[\],=]+|\S)"
 """A name or a sign, so that the spacing of a term makes no difference."""
 
@@ -150,7 +152,14 @@ class Results:
             answer, golds = self._answers[words], list(outputs)[:MOST_OUTPUTS]
             expected = (tag("div", self._output(gold, answer.best)) for gold in golds)
             answers = self._outputs(answer, golds[0] if has_gold else None, most)
-            rows.append([answer.input, answers, tags.join(expected)])
+            world = [] if world_of(words) == NO_WORLD else [faint(world_of(words)[:LONGEST_WORLD])]
+            rows.append(
+                [
+                    tags.join([answer.input, *world]) if world else answer.input,
+                    answers,
+                    tags.join(expected),
+                ]
+            )
         return table([row[not has_input : 2 + has_gold] for row in rows])
 
     def _ask(self, inputs: list[Words]) -> None:
@@ -159,10 +168,10 @@ class Results:
         self._answers |= zip(inputs, self._fit.posterior.predict(inputs), strict=True)
 
     def _outputs(self, answer: Answer, gold: str | None, most: int) -> Html:
-        best, *others = answer.items()[:most]
+        listed = answer.items()[:most]
         lines = (
             tag("div", tag("span", number(p), class_="faint"), " ", self._output(output, gold))
-            for output, p in [best, *(item for item in others if item[1] >= LEAST_SHOWN)]
+            for output, p in listed[:1] + [item for item in listed[1:] if item[1] >= LEAST_SHOWN]
         )
         return tags.join([*lines, *(tag("div", note, class_="faint") for note in answer.notes)])
 

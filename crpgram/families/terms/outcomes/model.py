@@ -33,10 +33,12 @@ from crpgram.inference.settings import require
 from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.priors import Cache, Prior
 
-EFFORT = 6e7
+EFFORT = 4e7
 """The work that a default run aims at, in the units of `_work_of_sweep`."""
-CHAINS = 4
-FEWEST_SWEEPS, MOST_SWEEPS = 20, 300
+FEWEST_CHAINS, MOST_CHAINS = 4, 8
+FEWEST_SWEEPS, MOST_SWEEPS = 24, 150
+FEW_ITEMS = 5
+"""If more than so many items are all unexplained, the operations do not suit the corpus."""
 
 
 @dataclass(frozen=True)
@@ -91,18 +93,11 @@ class OutcomeModel(Model[Encoding, State]):
 
     def sampling(self, data: Encoding) -> Sampling:
         """Only a new run asks, so this is where the operations meet every item."""
-        for number, head in enumerate(data.heads):
-            if head.function and (needed := self.code.depth_needed(number)) > self.forest.depth:
-                cause = f"forest.depth is below {needed}"
-                cause = cause if needed < NEVER else "what it returns leads to no Outcome"
-                warn(str(self.code.fault(head, f"is never used, since {cause}")))
-        if len(data.unexplained) == len(data.corpus) > 1:
-            given, (output,) = data.corpus.items[0]
-            example = next(iter(data.results(given).outcomes), "nothing at all")
-            cause = f"here it is {output[:80]}, and the operations give {example[:80]}"
-            raise data.corpus.error(0, f"no meaning gives any item's output: {cause}, for instance")
-        sweeps = int(np.clip(EFFORT / _work_of_sweep(data) / CHAINS, FEWEST_SWEEPS, MOST_SWEEPS))
-        return Sampling(sweeps, CHAINS, "linear", hottest=MILD, cooling=0.5, samples=10)
+        _check_operations(data)
+        affordable = EFFORT / _work_of_sweep(data)
+        chains = int(np.clip(affordable / MOST_SWEEPS, FEWEST_CHAINS, MOST_CHAINS))
+        sweeps = int(np.clip(affordable / chains, FEWEST_SWEEPS, MOST_SWEEPS))
+        return Sampling(sweeps, chains, "linear", hottest=MILD, cooling=0.4, samples=10)
 
     def init(self, data: Encoding, rng: Generator) -> State:
         """Some items get guessed meanings, and the others are added one by one."""
@@ -191,6 +186,20 @@ class OutcomeModel(Model[Encoding, State]):
         groups, count = groups_of(self, data.contexts), len(data.sentences)
         parts, sizes = np.zeros((count, data.grower.most_nodes), PART), np.zeros(count, np.int32)
         return State(data, groups.new_seating(rng), groups, parts, sizes)
+
+
+def _check_operations(data: Encoding) -> None:
+    operations, depth = data.grower.operations, data.grower.limits.depth
+    for number, head in enumerate(data.heads):
+        if head.function and (needed := operations.depth_needed(number)) > depth:
+            cause = f"forest.depth is below {needed}"
+            cause = cause if needed < NEVER else "what it returns leads to no Outcome"
+            warn(str(operations.fault(head, f"is never used, since {cause}")))
+    if len(data.unexplained) == len(data.corpus) > FEW_ITEMS:
+        given, (output,) = data.corpus.items[0]
+        example = next(iter(data.results(given).outcomes), "nothing at all")
+        cause = f"here it is {output[:80]}, and the operations give {example[:80]}, for instance"
+        raise data.corpus.error(0, f"no meaning gives any item's output: {cause}")
 
 
 def _work_of_sweep(data: Encoding) -> float:
