@@ -125,4 +125,4 @@ def as_outcomes(corpus: Corpus[Any]) -> Corpus[Any]:
         raise InputError("an episode's queries cannot be outcomes; use two files", corpus.source)
     items = (Pair(Situated(i), (outcome_text(value_of(" ".join(o))),)) for i, o in corpus)
     shared = {field.name: getattr(corpus, field.name) for field in dataclasses.fields(Corpus)}
-    return Outcomes(**shared | {"items": tuple(items)})
+    return dataclasses.replace(Outcomes(**shared), items=tuple(items))

@@ -174,7 +174,9 @@ class Posterior(ABC):
         if corpus.kind == "text" or scores[scores.score] >= self.low_score:
             return found
         missed = [
-            input_of(item) for item, right in zip(sample, is_right, strict=False) if not right
+            tuple(input_of(item))
+            for item, right in zip(sample, is_right, strict=False)
+            if not right
         ]
         examples = ", ".join(
             f"'{clip(words)}'" for words in sorted(dict.fromkeys(missed), key=len)[:3]

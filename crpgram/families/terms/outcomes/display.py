@@ -43,7 +43,7 @@ def describe_grammar(data: Encoding, samples: Sequence[Plain]) -> dict[str, Any]
             uses = own[owners[number]] if number in owners else fillers[sides[number]]
             uses[" ".join(data.vocabulary.phrases[dish])] += customers
         orders.update({row[:-1]: row[-1] for row in sample["orders"].tolist() if row[1]})
-        size += len(served) + np.count_nonzero(sample["orders"]["frame"])
+        size += len(served) + int(np.count_nonzero(sample["orders"]["frame"]))
 
     def mean(uses: Counter[str]) -> dict[str, float]:
         return {phrase: count / len(samples) for phrase, count in uses.most_common()}
@@ -86,7 +86,7 @@ def print_grammar(grammar: dict[str, Any]) -> str:
         (place, listed(_common(uses, FILLERS_SHOWN, 0.01)))
         for place, uses in grammar["fillers"].items()
     ]
-    parts = {
+    parts: dict[str, Sequence[Sequence[str]]] = {
         f"Lexicon: each head's uses, and its own words with shares ({SILENCE} is none)": lexicon,
         "Functions: uses and word order, with {own words}": rules,
         "Fillers: words that express no head, first in a sentence or later": fillers,

@@ -132,7 +132,8 @@ class Grower:
         operations, state = self.operations, json.loads(world or "null")
         numbers: list[dict[Any, int]] = [{} for _ in operations.types]
         found: list[list[tuple[int, Any]]] = [[] for _ in operations.types]
-        rows, outcomes, calls, now = [], dict[str, int](), 0, [0] * len(found)
+        rows: list[tuple[int, ...]] = []
+        outcomes, calls, now = dict[str, int](), 0, [0] * len(found)
         for depth in range(self.limits.depth + 1):
             before, now = now, list(map(len, found))
             for number, head in enumerate(operations.heads):
