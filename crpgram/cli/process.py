@@ -88,6 +88,8 @@ def _farewell(options: Namespace) -> Callable[[], str]:
     command = ["crpgram", "resume", run]
     if options.model:
         command += ["--model", options.model]
+    if options.operations:
+        command += ["--operations", options.operations]
     if name == "resume" and options.sweeps is not None:
         command += ["--sweeps", str(options.sweeps)]
 

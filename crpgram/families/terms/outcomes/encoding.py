@@ -147,7 +147,8 @@ class Encoding:
     def results(self, given: Words) -> Results:
         operations, world = self.grower.operations, world_of(given)
         if world == NO_WORLD and operations.takes_world:
-            raise InputError("the operations take a world, but this input has none")
+            advice = "give it under the key 'world', or for a typed input with --world"
+            raise InputError(f"the operations take a world, but there is none; {advice}")
         return self.grower.results(world if operations.takes_world else NO_WORLD)
 
     def forest(self, results: Results, outcomes: Iterable[str], words: int) -> Forest:

@@ -138,7 +138,7 @@ class Operations:
         for head, kind in sorted(lacking, key=lambda pair: pair[1] in made):
             cause = "nothing produces" + " without needing one first" * (kind in made)
             advice = "add an operation that returns it, or list its values as a Literal"
-            raise self.fault(head, f"takes a {self.types[kind]}, which {cause}; {advice}")
+            raise self.fault(head, f"takes the type {self.types[kind]}, which {cause}; {advice}")
         if of_types[OUTCOME] == NEVER:
             raise InputError("no operation returns an Outcome", self.file)
         return [

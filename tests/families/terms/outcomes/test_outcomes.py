@@ -173,7 +173,7 @@ def go(way: Way) -> typing.Optional[Outcome]:
         ("def f(d: 'Digits') -> Outcome: ...", "'f' has a bad type .* 'Digits'"),
         ("def f(d: Digit | str) -> Outcome: ...", "'f' must have just one type"),
         ("def f(*d: Digit) -> Outcome: ...", "'f' must take plain parameters"),
-        ("def f(d: int) -> Outcome: ...", "'f' takes a int, which nothing produces;"),
+        ("def f(d: int) -> Outcome: ...", "'f' takes the type int, which nothing produces;"),
         ("def f(d: int) -> int: ...\ndef g(d: int) -> Outcome: ...", "without needing one first"),
         ("def f(d: Digit) -> int: ...", "no operation returns an Outcome"),
         ("del Outcome", "the type of an instruction is missing"),

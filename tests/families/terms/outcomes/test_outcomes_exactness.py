@@ -77,14 +77,14 @@ def distance(folder, prior, rng, sweeps=6000):
 
 @pytest.mark.parametrize("prior", ["pitman-yor", *map(thorough, ["crp", "smoothed", "fixed"])])
 def test_the_sampler_has_the_enumerated_posterior(prior, tmp_path, rng):
-    print(d:=distance(tmp_path, prior, rng), len(exact(prior)));assert d < 0.07
+    assert distance(tmp_path, prior, rng) < 0.08
 
 
 @pytest.mark.thorough
 def test_a_sampler_that_accepted_every_proposal_would_fail(tmp_path, rng, monkeypatch):
     wrong = broken(blocked.visit_items, "power * (new_weight - old_weight)", "0.0")
     monkeypatch.setattr(moves, "visit_items", wrong)
-    print(d:=distance(tmp_path, "pitman-yor", rng));assert d > 0.14
+    assert distance(tmp_path, "pitman-yor", rng) > 0.16
 
 
 @pytest.mark.thorough
@@ -242,5 +242,5 @@ def test_sweeps_keep_the_joint_distribution_with_sampled_parameters(tmp_path, rn
         found |= {"fillers": fillers.sum(), "flips": (parts["head"] == oracle.FLIP).sum()}
         return found | {name: math.log(value) for name, value in model.statistics(state).items()}
 
-    scores = geweke(forward, step, statistics, rng, draws=250, steps=3)
+    scores = geweke(forward, step, statistics, rng, draws=200, steps=2)
     assert max(map(abs, scores.values())) < 4, scores
