@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import copy
+import json
 import threading
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from crpgram.corpus.kinds import Outcomes, Pair, Words
-from crpgram.corpus.worlds import NO_WORLD, world_of
+from crpgram.corpus.worlds import NO_WORLD, outcome_text, world_of
 from crpgram.errors import InputError
 from crpgram.families.terms.notation.sentences import Folding
 from crpgram.families.terms.outcomes.forest import CELL, Forest, Grower, Results
@@ -138,6 +140,11 @@ class Encoding:
         sizes = np.diff(self.items.starts["cell"][: len(self.corpus) + 1])
         return np.flatnonzero(sizes == 0).tolist()
 
+    @cached_property
+    def idle_items(self) -> int:
+        """How many leave the world as it was."""
+        return sum(output == unchanged(given) for given, (output,) in self.corpus)
+
     def words(self, given: Words) -> Words:
         if len(words := self.folding.folded(tuple(given))) > MAX_WORDS:
             limit = f"the limit of {MAX_WORDS} for outcomes"
@@ -183,6 +190,7 @@ class Encoding:
         forest = self.forest(results, pair.output, len(tokens) - 1)
         self._items = _with_item(self.items, len(self.sentences), tokens, forest)
         self.sentences.append(tokens)
+        self.idle_items += pair.output == (unchanged(pair.input),)
 
     def _learn(self, given: Words) -> Records:
         return self.vocabulary.tokens(self.words(given), is_learning=True)
@@ -193,6 +201,11 @@ class Encoding:
             return self.forest(self.results(given), output, len(self.sentences[index]) - 1)
         except InputError as error:
             raise at_item(error, self.corpus, index) from error.__cause__
+
+
+def unchanged(given: Words) -> str:
+    """The outcome that is just the input's world."""
+    return outcome_text(json.loads(world_of(given)))
 
 
 def at_item(error: InputError, corpus: Outcomes, index: int) -> InputError:

@@ -6,7 +6,7 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +19,7 @@ from crpgram.errors import InputError
 from crpgram.families.terms.outcomes import display
 from crpgram.families.terms.outcomes.blocked import score_outcomes
 from crpgram.families.terms.outcomes.chart import new_chart
-from crpgram.families.terms.outcomes.encoding import Encoding, at_item
+from crpgram.families.terms.outcomes.encoding import Encoding, at_item, unchanged
 from crpgram.families.terms.outcomes.forest import Results
 from crpgram.families.terms.sampler.samples import pooled
 from crpgram.inference.model import Plain
@@ -35,10 +35,12 @@ BYTES = 257
 class Answers:
     lapse: float
     missed: float
+    idle: float
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            require(0 < value < 1, name, "above 0 and below 1", value)
+        require(0 < self.lapse < 1, "lapse", "above 0 and below 1", self.lapse)
+        require(0 < self.missed < 1, "missed", "above 0 and below 1", self.missed)
+        require(0 < self.idle <= 1, "idle", "above 0 and at most 1", self.idle)
 
 
 class OutcomeAnswer(Answer):
@@ -108,9 +110,10 @@ class Answering(ABC):
     def _weigh(self, given: Words, results: Results, seatings: Sequence[Seating]) -> OutcomeAnswer:
         """P(outcome, sentence) is summed over the grammars, and then made to sum to 1.
 
-        So a grammar that expects the sentence counts for more, as Bayes' rule has it.
+        So a grammar that expects the sentence counts for more, as Bayes' rule has it. Many idle
+        meanings all change nothing, which people seldom ask for, so that outcome is weighed down.
         """
-        data, lapse, missed = self._data, self._settings.lapse, self._settings.missed
+        data, (lapse, missed, idle) = self._data, astuple(self._settings)
         words, grammar = data.words(given), data.grammar
         unseen = (word for word in dict.fromkeys(words) if word not in data.vocabulary.words)
         notes = [f"'{word}' was never seen" for word in unseen]
@@ -120,6 +123,9 @@ class Answering(ABC):
         items = data.joined([(data.vocabulary.tokens(words), forest)])
         chart = new_chart(grammar, items, np.array([0]), 1)
         logs = np.array([score_outcomes(seating, grammar, items, chart) for seating in seatings])
+        if (same := unchanged(given)) in results.outcomes:
+            odds = (data.idle_items + 1) / (len(data.sentences) - data.idle_items + 1)
+            logs[:, list(results.outcomes).index(same)] += np.log(np.clip(odds, idle, 1.0))
         if np.isfinite(best := logs.max()):
             shares = np.exp(logs - best).sum(axis=0)
         else:

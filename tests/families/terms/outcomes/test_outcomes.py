@@ -237,3 +237,12 @@ def test_the_commands(fit, folder, saved, tmp_path, capsys):
         ask("report", folder, "--test", "lamps-test", "--out", tmp_path / "r.html")["report"]
     )
     assert "switch_off" in page.read_text("utf-8") and "&quot;room&quot;" in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize(("idle_items", "odds"), [(0, 1 / 10), (2, 3 / 8), (9, 1)])
+def test_changing_nothing_is_weighed_by_its_odds_in_training(idle_items, odds, saved):
+    file = saved(HEAD + "def f(d: Digit) -> Outcome: return d", "digits.py")
+    items = [{"input": "one", "world": int(n < idle_items), "output": 1} for n in range(9)]
+    fit = crpgram.train(items, operations=file, prior="fixed", **QUICK)
+    answer = fit.using({"answers.lapse": 1e-12}).predict("go", world=2)
+    assert answer.prob(2) / answer.prob(3) == pytest.approx(odds)
