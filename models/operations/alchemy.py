@@ -10,7 +10,6 @@ World = list[list[str]]
 Colour = Literal["r", "o", "y", "g", "p", "b"]
 Rank = Literal[1, 2, 3, 4, 5, 6, 7, -1, -2, -3]  # from the left, or from the right
 Units = Literal[1, 2, 3, 4]
-Share = Literal["1/2", "1/3", "2/3", "1/4", "3/4"]
 Beaker = NewType("Beaker", int)
 Outcome = NewType("Outcome", tuple[str, ...])
 
@@ -25,7 +24,8 @@ def coloured(world: World, colour: Colour) -> Beaker | None:
 
 
 def nth_coloured(world: World, rank: Rank, colour: Colour) -> Beaker | None:
-    return _pick(_holding(world, colour), rank)
+    found = _holding(world, colour)
+    return _pick(found, rank) if len(found) > 1 else None
 
 
 def coloured_at(world: World, colour: Colour, rank: Rank) -> Beaker | None:
@@ -47,10 +47,9 @@ def drain(world: World, units: Units, beaker: Beaker) -> Outcome | None:
     return _with(world, {beaker: held[:-units]}) if units <= len(held) else None
 
 
-def drain_share(world: World, share: Share, beaker: Beaker) -> Outcome | None:
-    held = world[-1][beaker]
-    units, rest = divmod(len(held) * int(share[0]), int(share[2]))
-    return _with(world, {beaker: held[:-units]}) if units and not rest else None
+def halve(world: World, beaker: Beaker) -> Outcome | None:
+    size = len(world[-1][beaker])
+    return drain(world, 1 if size == 2 else 2, beaker) if size in (2, 4) else None
 
 
 def empty(world: World, beaker: Beaker) -> Outcome | None:

@@ -23,7 +23,7 @@ from processes import CRPGRAM, run
 import crpgram
 
 PRIORS = ("pitman-yor", "crp", "smoothed")
-FEWER_CHAINS = {"sequence.chains": 8, "sampling.sweeps": 20}
+FEWER_CHAINS = {"sequence.chains": 6, "sampling.sweeps": 20}
 """For the comparison of priors, which is nine passes over every second player."""
 TUNED_ON = 4
 SWEEPS = 3

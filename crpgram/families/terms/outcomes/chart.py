@@ -93,11 +93,10 @@ def fill(
     tokens, common, first = chart.tokens[:size], grammar.common[0], grammar.heads[0]
     for at in range(size):
         tokens[at] = items.tokens[item.token + at]
-        scale = chance(seating, first.words[AFTER], 0, tokens[at].word, common.word_base)
+        scale = chance(seating, first.words[BEFORE], 0, tokens[at].word, common.word_base)
         tokens[at].frequency = scale
         log_scale += power * np.log(scale) if at < size - 1 else 0.0
-    for kind in (BEFORE, AFTER):
-        weigh_phrases(seating, first, kind, tokens, common, power, chart.phrases[0, kind])
+    weigh_phrases(seating, first, BEFORE, tokens, common, power, chart.phrases[0, BEFORE])
     for head in range(len(grammar.heads)):
         chart.is_weighed[head] = False
     for head in items.forest.heads[item.edge : following.edge]:
@@ -219,9 +218,11 @@ def _weigh_head(
     seating: Seating, grammar: Grammar, head: int, tokens: Records, power: float, chart: Chart
 ) -> None:
     node, size, own = grammar.heads[head], len(tokens), chart.phrases[head, OWN]
-    weigh_phrases(seating, node, OWN, tokens, grammar.common[0], power, own)
+    for kind in (OWN, AFTER):
+        weights = chart.phrases[head, kind]
+        weigh_phrases(seating, node, kind, tokens, grammar.common[0], power, weights)
     weigh_steps(seating, node, power, chart.steps[head])
-    fillers, tails = chart.phrases[0, AFTER], chart.options
+    fillers, tails = chart.phrases[head, AFTER], chart.options
     for start in range(size):
         row = head * size + start
         for stop in range(size):
@@ -325,6 +326,6 @@ def _draw_phrase(part: Record, start: int, tail: int, chart: Chart, u: float) ->
     """Divide a span between a node's own phrase and the filler after it."""
     longest = min(PHRASE, tail - start)
     for length in range(1, longest + 1):
-        filler = marker_weight(chart.phrases[0, AFTER], start + length, tail)
+        filler = marker_weight(chart.phrases[part.head, AFTER], start + length, tail)
         chart.options[length - 1] = chart.phrases[part.head, OWN, start, length] * filler
     part.start, part.stop, part.tail = start, start + 1 + draw(chart.options[:longest], u), tail

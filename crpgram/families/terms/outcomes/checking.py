@@ -63,11 +63,11 @@ def _draws(data: Encoding, parts: Records, sizes: np.ndarray) -> Iterator[Draws]
     firsts = np.cumsum(lengths + 1) - lengths - 1
     yield nodes["phrases"][head, OWN], phrases[firsts[item] + start, stop - start]
     fillers = {
-        BEFORE: (firsts[sizes > 0], opening[sizes > 0]),
-        AFTER: ((firsts[item] + stop)[~is_silent], (tail - stop)[~is_silent]),
+        BEFORE: np.array([0 * sizes, firsts, opening])[:, sizes > 0],
+        AFTER: np.array([head, firsts[item] + stop, tail - stop])[:, ~is_silent],
     }
-    for kind, (begin, length) in fillers.items():
+    for kind, (owner, begin, length) in fillers.items():
         for done in range(0, length.max(initial=0) + 1, PHRASE):
             at = np.flatnonzero(done <= length)
             said = phrases[begin[at] + done, np.minimum(length[at] - done, PHRASE)]
-            yield np.tile(nodes["phrases"][0, kind], (len(at), 1)), said
+            yield nodes["phrases"][owner[at], kind], said

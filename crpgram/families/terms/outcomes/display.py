@@ -15,8 +15,7 @@ from crpgram.display.trees import Derivation, Outline, Step
 from crpgram.families.terms.outcomes.blocked import draw_meanings, score_outcomes
 from crpgram.families.terms.outcomes.chart import PART, new_chart
 from crpgram.families.terms.outcomes.encoding import Encoding
-from crpgram.families.terms.prior.contexts import Level
-from crpgram.families.terms.prior.records import AFTER, BEFORE, item_at
+from crpgram.families.terms.prior.records import AFTER, BEFORE, OWN, item_at
 from crpgram.inference.model import Plain
 from crpgram.inference.posterior import Answer, clip
 from crpgram.kit.compiled.jit import Records
@@ -25,23 +24,26 @@ from crpgram.kit.crp.seating import Seating
 SILENCE = "∅"
 SHOWN, RARE = 4, 0.1
 """So many phrases of a head are shown, if each has that share of its uses."""
-FILLERS_SHOWN = 8
 DRAWS = 1000
 """The meaning shown is the commonest of so many, and so is its wording."""
 NAMED = 5
 
 
 def describe_grammar(data: Encoding, samples: Sequence[Plain]) -> dict[str, Any]:
-    """`lexicon` has each head's own phrases, and `rules` each order that a function is said in."""
-    owners = {n: key.b for n, key in data.contexts.of_level(Level.PHRASES_BY_HEAD).items()}
-    sides = {n: key.a for n, key in data.contexts.of_level(Level.MARKERS_BY_FRAME).items()}
-    own, fillers = (defaultdict[int, Counter[str]](Counter) for _ in range(2))
+    """`lexicon` has each head's own phrases, and `rules` each order that a function is said in.
+
+    `fillers` has those that follow each head's words, and `sentence` those that open a sentence.
+    """
+    nodes = data.grammar.heads
+    phrases_of, fillers_of = (nodes["phrases"][:, kind, 0].tolist() for kind in (OWN, AFTER))
+    first = int(nodes["phrases"][0, BEFORE, 0])
+    used = {number: Counter[str]() for number in (*phrases_of, *fillers_of, first)}
+    own, fillers = ([used[number] for number in each] for each in (phrases_of, fillers_of))
     orders, size = Counter[tuple[int, int, bool, int]](), 0
     for sample in samples:
-        served = sample["served"][np.isin(sample["served"]["restaurant"], [*owners, *sides])]
+        served = sample["served"][np.isin(sample["served"]["restaurant"], [*used])]
         for number, dish, customers, _ in served.tolist():
-            uses = own[owners[number]] if number in owners else fillers[sides[number]]
-            uses[" ".join(data.vocabulary.phrases[dish])] += customers
+            used[number][" ".join(data.vocabulary.phrases[dish])] += customers
         orders.update({row[:-1]: row[-1] for row in sample["orders"].tolist() if row[1]})
         size += len(served) + int(np.count_nonzero(sample["orders"]["frame"]))
 
@@ -58,9 +60,10 @@ def describe_grammar(data: Encoding, samples: Sequence[Plain]) -> dict[str, Any]
         rules.append({"meaning": meaning, "wording": wording, "uses": count / len(samples)})
     return {
         "size": size / len(samples),
-        "lexicon": {data.heads[head].name: mean(own[head]) for head in sorted(own) if own[head]},
+        "lexicon": {h.name: mean(uses) for h, uses in zip(data.heads, own, strict=True) if uses},
         "rules": rules,
-        "fillers": {"first": mean(fillers[BEFORE]), "later": mean(fillers[AFTER])},
+        "fillers": {h.name: mean(its) for h, its in zip(data.heads, fillers, strict=True) if its},
+        "sentence": mean(used[first]),
         "unexplained": len(samples[-1]["unexplained"]),
     }
 
@@ -82,16 +85,18 @@ def print_grammar(grammar: dict[str, Any]) -> str:
         for rule in sorted(grammar["rules"], key=lambda r: (-totals[r["meaning"]], r["meaning"]))
         if rule["uses"] >= max(RARE * totals[rule["meaning"]], 0.5)
     ]
-    fillers = [
-        (place, listed(_common(uses, FILLERS_SHOWN, 0.01)))
-        for place, uses in grammar["fillers"].items()
-    ]
+    places = {"first": grammar["sentence"]}
+    places |= {f"after {head}": uses for head, uses in grammar["fillers"].items()}
+    shares = {place: _common(uses) for place, uses in places.items() if sum(uses.values()) >= 0.5}
+    fillers = [(place, listed(own)) for place, own in shares.items() if any(own)]
     parts: dict[str, Sequence[Sequence[str]]] = {
         f"Lexicon: each head's uses, and its own words with shares ({SILENCE} is none)": lexicon,
         "Functions: uses and word order, with {own words}": rules,
-        "Fillers: words that express no head, first in a sentence or later": fillers,
+        "Fillers: words that express no head, first in a sentence or after a head's own": fillers,
     }
-    return "\n\n".join(f"{title}\n{aligned(rows, indent=2)}" for title, rows in parts.items())
+    return "\n\n".join(
+        f"{title}\n{aligned(rows, indent=2)}" for title, rows in parts.items() if rows
+    )
 
 
 def likeliest_meaning(
@@ -184,10 +189,10 @@ def print_survey(found: dict[str, Any]) -> str:
     return "\n".join(lines + ["  ..."] * (len(found["unexplained"]) > NAMED))
 
 
-def _common(uses: dict[str, float], most: int = SHOWN, least: float = RARE) -> dict[str, float]:
+def _common(uses: dict[str, float]) -> dict[str, float]:
     total = sum(uses.values())
-    shares = [(phrase, count / total) for phrase, count in uses.items()][:most]
-    return dict(shares[:1] + [(phrase, share) for phrase, share in shares[1:] if share >= least])
+    shares = [(phrase, count / total) for phrase, count in uses.items()][:SHOWN]
+    return dict(shares[:1] + [(phrase, share) for phrase, share in shares[1:] if share >= RARE])
 
 
 def _outline(data: Encoding, words: Words, parts: Records) -> tuple[str, Outline]:

@@ -38,6 +38,11 @@ MAX_SPANS = 30_000_000
 """Entries in the chart of one item."""
 ITEM = record(token=np.int64, cell=np.int64, edge=np.int64)
 """Where an item's records start. A last token, past the words, ends each sentence."""
+_FILLERS_BY_HEAD = {
+    "phrases": Level.MARKERS_BY_HEAD,
+    "lengths": Level.LENGTHS_MARKER_BY_HEAD,  # these two exist only where fillers are not cached
+    "words": Level.WORDS_MARKER_BY_HEAD,
+}
 
 
 class Grammar(NamedTuple):
@@ -247,4 +252,6 @@ def _chains(number: int, head: Head) -> dict[tuple[str, Any], list[Key]]:
         chains["phrases", side] = [Key(Level.MARKERS_BY_FRAME, side)]
         chains["lengths", side] = [Key(Level.LENGTHS_MARKER_BY_FRAME, side)]
         chains["words", side] = [Key(Level.WORDS_MARKER)]
+    for name, level in _FILLERS_BY_HEAD.items():
+        chains[name, AFTER].insert(0, Key(level, AFTER, number))
     return chains

@@ -36,7 +36,7 @@ from crpgram.kit.crp.priors import Cache, Prior
 EFFORT = 4e7
 """The work that a default run aims at, in the units of `_work_of_sweep`."""
 FEWEST_CHAINS, MOST_CHAINS = 4, 8
-FEWEST_SWEEPS, MOST_SWEEPS = 24, 150
+FEWEST_SWEEPS, MOST_SWEEPS = 16, 150
 FEW_ITEMS = 5
 """If more than so many items are all unexplained, the operations do not suit the corpus."""
 

@@ -110,36 +110,43 @@ def order_choice(head, is_silent, placed, item):
     return Choice([(*key, state) for key in keys], item, 1 / (arity + 1 - is_silent - len(placed)))
 
 
-def length_choice(kind, head, length):
+def by_head(level, kind, head):
+    return [Key(level, kind, head)] * (kind == LATER)
+
+
+def length_choice(kind, head, length, is_cached=True):
     base = 2.0**-length / sum(2.0**-n for n in range(LONGEST + 1))
     if kind != OWN:
-        return Choice([Key(Level.LENGTHS_MARKER_BY_FRAME, kind)], length, base)
+        own = [] if is_cached else by_head(Level.LENGTHS_MARKER_BY_HEAD, kind, head)
+        return Choice([*own, Key(Level.LENGTHS_MARKER_BY_FRAME, kind)], length, base)
     chain = [Key(Level.LENGTHS_OWN_BY_HEAD, 0, head), Key(Level.LENGTHS_OWN, bool(SLOTS[head]))]
     return Choice(chain, length, (1 - ONE_WORD) * base + ONE_WORD * (length == 1))
 
 
-def word_choice(kind, head, word):
+def word_choice(kind, head, word, is_cached=True):
     key = Key(Level.WORDS_OWN_BY_HEAD, 0, head) if kind == OWN else Key(Level.WORDS_MARKER)
-    return Choice([key], (word,), 1 / (len(WORDS) + 1))
+    own = [] if is_cached else by_head(Level.WORDS_MARKER_BY_HEAD, kind, head)
+    return Choice([*own, key], (word,), 1 / (len(WORDS) + 1))
 
 
-def phrase_choice(kind, head, words):
+def phrase_choice(kind, head, words, is_cached=True):
     key = Key(Level.PHRASES_BY_HEAD, 0, head) if kind == OWN else Key(Level.MARKERS_BY_FRAME, kind)
-    parts = length_choice(kind, head, len(words)), *(word_choice(kind, head, w) for w in words)
-    return Choice([key], words, 1.0, parts)
+    length = length_choice(kind, head, len(words), is_cached)
+    parts = length, *(word_choice(kind, head, word, is_cached) for word in words)
+    return Choice([*by_head(Level.MARKERS_BY_HEAD, kind, head), key], words, 1.0, parts)
 
 
-def choices(derivation):
-    def of_filler(kind, words):
+def choices(derivation, is_cached=True):
+    def of_filler(kind, words, head=None):
         for at in range(0, len(words) + 1, LONGEST):
-            yield phrase_choice(kind, None, words[at : at + LONGEST])
+            yield phrase_choice(kind, head, words[at : at + LONGEST], is_cached)
 
     def of_node(said, slot):
         yield head_choice(slot, said.head)
         yield phrase_choice(OWN, said.head, said.own)
         for place, item in enumerate(said.order[:-1]):
             yield order_choice(said.head, not said.own, said.order[:place], item)
-        yield from of_filler(LATER, said.filler) if said.own else ()
+        yield from of_filler(LATER, said.filler, said.head) if said.own else ()
         for argument, its_slot in zip(said.arguments, SLOTS[said.head], strict=True):
             yield from of_node(argument, its_slot)
 

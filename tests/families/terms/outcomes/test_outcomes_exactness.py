@@ -38,7 +38,8 @@ def exact(prior):
 
     def by_section(derivation):
         """Sections share no restaurant, and the order of the choices makes no difference."""
-        own = (c._replace(chain=tuple(c.chain)) for c in oracle.choices(derivation))
+        made = oracle.choices(derivation, prior in ("crp", "pitman-yor"))
+        own = (choice._replace(chain=tuple(choice.chain)) for choice in made)
         every = sorted(own, key=lambda choice: choice[:2])
         return [tuple(c for c in every if section_of(c.chain[0][0]) == name) for name in names]
 
@@ -174,9 +175,9 @@ class Story:
 
         return self.draw(oracle.phrase_choice(*context, ()).chain, make)
 
-    def filler(self, kind):
-        words = self.phrase(kind, None)
-        if len(words) == oracle.LONGEST and len(words := words + self.phrase(kind, None)) == 8:
+    def filler(self, kind, head=None):
+        words = self.phrase(kind, head)
+        if len(words) == oracle.LONGEST and len(words := words + self.phrase(kind, head)) == 8:
             raise Rejected  # as all sentences of that length are
         return words
 
@@ -190,7 +191,7 @@ class Story:
             order.append(self.choose(oracle.order_choice, [head, not own, order], left))
             left.remove(order[-1])
         arguments = tuple(self.node(own_slot, depth - 1) for own_slot in oracle.SLOTS[head])
-        filler = self.filler(oracle.LATER) if own else ()
+        filler = self.filler(oracle.LATER, head) if own else ()
         return oracle.Said(head, own, filler, (*order, *left), arguments)
 
     def item(self, world):
