@@ -24,7 +24,7 @@ import crpgram
 
 PRIORS = ("pitman-yor", "crp", "smoothed")
 FEWER_CHAINS = {"sequence.chains": 6, "sampling.sweeps": 20}
-"""For the comparison of priors, which is nine passes over every second player."""
+"""For the comparison of priors, which is nine passes over a quarter of the players."""
 TUNED_ON = 4
 SWEEPS = 3
 
@@ -68,7 +68,7 @@ def priors(data: Path, seeds: int) -> None:
         runs = [
             [
                 play(file, 1000 * seed + number, prior=prior, settings=FEWER_CHAINS)
-                for number, file in enumerate(players(data)[1::2])
+                for number, file in enumerate(players(data)[1::TUNED_ON])
             ]
             for seed in range(1, seeds + 1)
         ]

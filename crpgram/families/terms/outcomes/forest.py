@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crpgram.corpus.decoding import excerpt
-from crpgram.corpus.worlds import outcome_text
+from crpgram.corpus.worlds import NO_WORLD, outcome_text
 from crpgram.errors import InputError
 from crpgram.families.terms.outcomes.operations import NEVER, OUTCOME, ROOT, Head, Operations
 from crpgram.inference.settings import require
@@ -29,6 +29,10 @@ MAX_NODES = 1_000
 REMEMBERED = 200_000_000
 """Bytes, roughly, of the results that are kept for worlds that may come again."""
 NO_ARGUMENT = -1
+UNHASHABLE = (
+    "returned {}, which is not hashable; use a tuple for a list, a frozenset for a set, and a "
+    "frozen dataclass for a dict"
+)
 
 CELL = record(slot=np.int32, first=np.int32, stop=np.int32)
 """The meanings that put one value in one slot. They are headed by a range of edges."""
@@ -105,6 +109,7 @@ class Grower:
         """Of the meanings that give these values, which ascend. Each has one of the last cells.
 
         Going down, a value becomes a node for each depth that is left to it, so nothing loops.
+        A cell's key counts by that depth, then by the value, and then by the slot.
         """
         count, slots = len(results.values), len(self.operations.slots)
         wanted = (self.limits.depth * count + np.array(outcomes, np.int64)) * slots + ROOT
@@ -125,48 +130,31 @@ class Grower:
         wanted = np.unique(wanted)
         cells = np.zeros(len(wanted), CELL)
         cells["slot"] = wanted % slots
-        cells["first"], cells["stop"] = (node.searchsorted(wanted // slots, s) for s in _SIDES)
+        cells["first"] = node.searchsorted(wanted // slots, "left")
+        cells["stop"] = node.searchsorted(wanted // slots, "right")
         return Forest(cells, results.heads[way], wanted.searchsorted(key).astype(np.int32))
 
     def _apply(self, world: str | None, is_watching: bool) -> Results:
-        operations, state = self.operations, json.loads(world or "null")
-        numbers: list[dict[Any, int]] = [{} for _ in operations.types]
-        found: list[list[tuple[int, Any]]] = [[] for _ in operations.types]
-        rows: list[tuple[int, ...]] = []
-        outcomes, calls, now = dict[str, int](), 0, [0] * len(found)
+        """If the world is changed meanwhile, it goes again, watching for the one at fault."""
+        operations, text = self.operations, world or NO_WORLD
+        state, calls, made = json.loads(text), 0, _Made(operations, self.width)
+        now = [0] * len(operations.types)
         for depth in range(self.limits.depth + 1):
-            before, now = now, list(map(len, found))
+            before, now = now, list(map(len, made.values))
             for number, head in enumerate(operations.heads):
                 if not operations.least[number] <= depth <= self._deepest(head):
                     continue
-                known, padding = (
-                    numbers[head.type],
-                    [NO_ARGUMENT] * (self.width - len(head.arguments)),
-                )
-                for pools in _new_combinations(head, found, before, now):
+                for pools in _new_combinations(head, made.values, before, now):
                     if (calls := calls + math.prod(map(len, pools))) > self.limits.calls:
                         raise self._too_large(head)
-                    keys = product(*([key for key, _ in pool] for pool in pools))
-                    values = ([value for _, value in pool] for pool in pools)
-                    made = (head.type,) if world is None else self._call(head, [*values], state)
-                    if is_watching and state != json.loads(world or "null"):
+                    given = [[value for _, value in pool] for pool in pools]
+                    values = [head.type] if world is None else self._call(head, given, state)
+                    if is_watching and state != json.loads(text):
                         raise operations.fault(head, "changes the world; it must change a copy")
-                    for own, value in zip(keys, made, strict=False):
-                        if value is None:
-                            continue
-                        if (key := self._find(head, known, value)) is None:
-                            key = len(rows)
-                            if head.type == OUTCOME:
-                                key = outcomes.setdefault(self._text(head, value), key)
-                            if key == len(rows):
-                                found[head.type].append((key, value))
-                            known[value] = key
-                        rows.append((key, number, depth, *own, *padding))
-        if not is_watching and state != json.loads(world or "null") and "NaN" not in (world or ""):
+                    made.add(number, depth, pools, values)
+        if not is_watching and state != json.loads(text):
             self._apply(world, True)
-        table = np.array(rows, np.int32).reshape(-1, 3 + self.width)
-        table = table[np.argsort(table[:, 0], kind="stable")]
-        return Results(table[:, 0], table[:, 1], table[:, 2], table[:, 3:], outcomes)
+        return made.results()
 
     def _deepest(self, head: Head) -> int:
         """Past this depth, a head has no new arguments, or no room for the operations above it."""
@@ -191,22 +179,6 @@ class Grower:
             raise InputError(fault.cause, fault.source, lines[-1]) from error
         return made
 
-    def _find(self, head: Head, known: dict[Any, int], value: Any) -> int | None:
-        try:
-            return known.get(value)
-        except TypeError:
-            cause = (
-                f"returned {excerpt(value)}, which is not hashable; use a tuple for a list, a "
-                "frozenset for a set, and a frozen dataclass for a dict"
-            )
-            raise self.operations.fault(head, cause) from None
-
-    def _text(self, head: Head, value: Any) -> str:
-        try:
-            return outcome_text(value)
-        except InputError as error:
-            raise self.operations.fault(head, f"returned an outcome, but {error.cause}") from None
-
     def _too_large(self, head: Head) -> InputError:
         return InputError(
             f"the forest is too large: with '{head.name}', it needs more than the limit of "
@@ -215,7 +187,49 @@ class Grower:
         )
 
 
-_SIDES: tuple[Any, ...] = ("left", "right")
+class _Made:
+    """The results in one world so far. A value's number is that of the first way to make it."""
+
+    def __init__(self, operations: Operations, width: int) -> None:
+        self.values: list[list[tuple[int, Any]]] = [[] for _ in operations.types]
+        """Each type's, with their numbers."""
+        self._numbers: list[dict[Any, int]] = [{} for _ in operations.types]
+        self._ways: list[tuple[int, ...]] = []
+        self._operations, self._width, self._outcomes = operations, width, dict[str, int]()
+
+    def add(self, number: int, depth: int, pools: list[list[Any]], values: list[Any]) -> None:
+        """What a head gave for each combination of arguments from these pools."""
+        head = self._operations.heads[number]
+        known, padding = self._numbers[head.type], [NO_ARGUMENT] * (self._width - len(pools))
+        combinations = product(*([key for key, _ in pool] for pool in pools))
+        for arguments, value in zip(combinations, values, strict=False):
+            if value is None:
+                continue
+            try:
+                key = known.get(value)
+            except TypeError:
+                raise self._operations.fault(head, UNHASHABLE.format(excerpt(value))) from None
+            if key is None:
+                key = known[value] = self._number_new(head, value)
+            self._ways.append((key, number, depth, *arguments, *padding))
+
+    def results(self) -> Results:
+        table = np.array(self._ways, np.int32).reshape(-1, 3 + self._width)
+        table = table[np.argsort(table[:, 0], kind="stable")]
+        values, heads, depths = table[:, :3].T
+        return Results(values, heads, depths, table[:, 3:], self._outcomes)
+
+    def _number_new(self, head: Head, value: Any) -> int:
+        key = len(self._ways)
+        if head.type == OUTCOME:  # those that are equal as JSON are one
+            try:
+                key = self._outcomes.setdefault(outcome_text(value), key)
+            except InputError as error:
+                cause = f"returned an outcome, but {error.cause}"
+                raise self._operations.fault(head, cause) from None
+        if key == len(self._ways):
+            self.values[head.type].append((key, value))
+        return key
 
 
 def _new_combinations(

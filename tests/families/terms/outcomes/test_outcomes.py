@@ -246,3 +246,11 @@ def test_changing_nothing_is_weighed_by_its_odds_in_training(idle_items, odds, s
     fit = crpgram.train(items, operations=file, prior="fixed", **QUICK)
     answer = fit.using({"answers.lapse": 1e-12}).predict("go", world=2)
     assert answer.prob(2) / answer.prob(3) == pytest.approx(odds)
+
+
+def test_the_saved_run_opens_answers_and_resumes(tmp_path):
+    run = shutil.copytree(Path(__file__).parents[3] / "saved" / "format3-outcomes", tmp_path / "r")
+    fit = crpgram.load(run, operations=run / "operations.py")
+    assert fit.predict("descend two floors", world=10).outcome == 8 and "climb" in fit.show()
+    fit.resume(15)
+    assert crpgram.load(run, operations=run / "operations.py").summary()["sweeps"] == 15
