@@ -73,7 +73,8 @@ def parse(text: str, source: str, format: str | None, columns: Columns) -> Corpu
 
 
 def is_json(text: str, source: str) -> bool:
-    return suffix_format(source) in ("json", "jsonl") or Sample(text).has_json()
+    sample = Sample(text)
+    return suffix_format(source) in ("json", "jsonl") or not sample.lines or sample.has_json()
 
 
 def _as_guessed(text: str, source: str, format: str, columns: Columns) -> Corpus[Any]:
