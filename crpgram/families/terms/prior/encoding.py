@@ -19,7 +19,7 @@ from crpgram.families.terms.notation.layer import Example, Notation
 from crpgram.families.terms.notation.names import PARTS, Made, form_of, parts_of
 from crpgram.families.terms.notation.term import Term
 from crpgram.families.terms.prior import records
-from crpgram.families.terms.prior.contexts import TOP, Contexts, Setting
+from crpgram.families.terms.prior.contexts import TOP, Contexts, Setting, chains
 from crpgram.families.terms.prior.records import (
     COMMON,
     ITEM,
@@ -86,7 +86,9 @@ class Encoding:
         roles = (role or n for frame in self.frames for n, role in enumerate(frame or ()))
         self.roles = _numbered(roles, TOP + 1)
         flat = [self._flatten(example.tree, example.is_sentence) for example in examples]
-        self.contexts = Contexts({setting for term in flat for _, setting, _ in term}, is_cached)
+        settings = {setting for term in flat for _, setting, _ in term}
+        keys = (key for setting in settings for chain in chains(setting) for key in chain)
+        self.contexts = Contexts(keys, is_cached)
         size, unspelt = len(self.words) + 1, 1 - base.spelling - base.stem
         self.common = np.array([(1 / (len(self.frames) + 1), 1 / size, unspelt / size)], COMMON)
         self.names = find_names(self.sentences, self.terms)
@@ -221,10 +223,10 @@ class Encoding:
             base, spelling = (1 - self.base.new_heads) / len(self.heads), self._spellings[head]
         else:
             base, spelling = names.get(head) or self.name_base(1, None), self._spelling(head)
-        return node.head, node.frame, node.arity, 0, base, *self._chains(node), *spelling
+        return node.head, node.frame, node.arity, 0, base, *self._chains(node), *spelling, 0.0
 
     def _spelling(self, head: str) -> tuple[Any, ...]:
-        """The last fields of a NODE. Words that are spelt alike share the base's favour."""
+        """A NODE's fields for its spelling. Words that are spelt alike share the base's favour."""
         forms, stems = ({_code(of(part)) for part in parts_of(head)} for of in (form_of, stem_of))
         codes = [[*sorted(kind), *[NO_PART] * PARTS][:PARTS] for kind in (forms, stems)]
         same = sum(max(self._forms[form], 1) for form in forms) or 1
