@@ -40,6 +40,7 @@ from crpgram.families.terms.sampler.chart import Chart, new_chart
 from crpgram.families.terms.sampler.guessing import guess_lexicon
 from crpgram.families.terms.sampler.samples import take_sample
 from crpgram.families.terms.sampler.tables import reshare_tables
+from crpgram.inference.mixing import FEWEST_DRAWS
 from crpgram.inference.model import Meanings, Migration, Model, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.sequential import weigh_in_turn
@@ -47,15 +48,16 @@ from crpgram.inference.settings import Settings, merge, require
 from crpgram.kit.compiled.arrays import recast
 from crpgram.kit.compiled.jit import Records
 from crpgram.kit.crp import seating as crp
+from crpgram.kit.crp.arrangements import log_arrangements
 from crpgram.kit.crp.groups import Groups
 from crpgram.kit.crp.priors import Cache, Prior
 from crpgram.kit.crp.room import in_room
 
 SECTIONS = ("heads", "frames", "orders", "phrases", "markers", "lengths", "words")
-EFFORT = 7e7
+EFFORT = 4.5e7
 """The work that a default run aims at, in the units of `_work_of_sweep`."""
 CHAINS = 4
-FEWEST_SWEEPS, ENOUGH_SWEEPS, MOST_SWEEPS = 10, 120, 480
+FEWEST_SWEEPS, MOST_SWEEPS = 12, 100
 FORMAT_2 = {
     "notation": {"infer": False, "fold": False},
     "search": {"by_use": False, "pooled": False, "effort": 0, "rare_functions": 0, "likeness": 1},
@@ -149,10 +151,8 @@ class TermModel(Model[Encoding, State]):
     def sampling(self, data: Encoding) -> Sampling:
         """A larger corpus gets fewer sweeps, since each one teaches it more."""
         affordable = EFFORT / _work_of_sweep(data.pairs) / CHAINS
-        sweeps = int(np.clip(affordable, FEWEST_SWEEPS, ENOUGH_SWEEPS))
-        # In a tiny corpus the parameters wander widely, and only a long run shows that it settled.
-        sweeps = max(sweeps, min(int(affordable / 3), MOST_SWEEPS))
-        cooling = min(0.6, ENOUGH_SWEEPS / sweeps)
+        sweeps = int(np.clip(affordable, FEWEST_SWEEPS, MOST_SWEEPS))
+        cooling = min(0.6, 1 - (FEWEST_DRAWS + 1) / sweeps)  # one more goes on the burn-in
         return Sampling(sweeps, CHAINS, "linear", hottest=MILD, cooling=cooling, samples=10)
 
     def init(self, data: Encoding, rng: Generator) -> State:
@@ -170,8 +170,9 @@ class TermModel(Model[Encoding, State]):
         state.groups.resample(state.seating, rng, 1.0 if temperature <= MILD else temperature)
 
     def log_joint(self, state: State) -> float:
-        of_parameters = state.groups.log_prior(state.seating)
-        return crp.log_seating(state.seating) + state.log_base + of_parameters
+        """Of the derivations, the parameters and the tables' sizes, whoever sits at them."""
+        of_sizes = crp.log_seating(state.seating) + log_arrangements(state.seating)
+        return of_sizes + state.log_base + state.groups.log_prior(state.seating)
 
     def sample(self, state: State) -> Plain:
         return take_sample(state.data, state.seating, state.wordings)
@@ -241,7 +242,7 @@ class TermModel(Model[Encoding, State]):
     ) -> Reader:
         data = self._encoded(notation, examples)
         state, samples = self.init(data, rng), []
-        for _ in range(max(min(self.sampling(data).sweeps, ENOUGH_SWEEPS) // 6, 3)):
+        for _ in range(max(self.sampling(data).sweeps // 6, 3)):
             self.sweep(state, rng, 1.0)
             samples.append(self.sample(state))
         loose = LooseReader(data, self.loose, self.prior)

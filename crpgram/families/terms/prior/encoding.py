@@ -17,6 +17,7 @@ import numpy as np
 from crpgram.corpus.kinds import Words
 from crpgram.families.terms.notation.layer import Example, Notation
 from crpgram.families.terms.notation.names import PARTS, Made, form_of, parts_of
+from crpgram.families.terms.notation.pieces import unfused
 from crpgram.families.terms.notation.term import Term
 from crpgram.families.terms.prior import records
 from crpgram.families.terms.prior.contexts import TOP, Contexts, Setting, chains
@@ -42,7 +43,7 @@ from crpgram.kit.compiled.jit import Records
 Name = TypeVar("Name", bound=Hashable)
 NO_PART = -1
 REMEMBERED = 20_000
-"""Settings whose restaurants are kept at hand, since candidate terms repeat them."""
+"""Nodes whose records are kept at hand, since candidate terms repeat them."""
 
 
 @dataclass(frozen=True)
@@ -101,9 +102,7 @@ class Encoding:
 
     def __getstate__(self) -> dict[str, Any]:
         """An answer keeps its encoding, and may be pickled."""
-        return {name: value for name, value in vars(self).items() if name != "_chains"} | {
-            "memo": {}
-        }
+        return {name: value for name, value in vars(self).items() if name != "_rows"} | {"memo": {}}
 
     # Words
 
@@ -212,18 +211,20 @@ class Encoding:
     def _nodes(
         self, terms: Sequence[Sequence[tuple[str, Setting, int]]], names: Mapping[str, float]
     ) -> tuple[Records, np.ndarray]:
-        distinct: dict[tuple[str, Setting], int] = {}
-        which = [distinct.setdefault(node[:2], len(distinct)) for term in terms for node in term]
-        nodes = np.array([self._row(*node, names) for node in distinct], NODE)[which]
+        row = self._rows
+        rows = [row(head, node, names.get(head)) for term in terms for head, node, _ in term]
+        nodes = np.frombuffer(bytearray().join(rows), NODE)
         nodes["first"] = [first for term in terms for _, _, first in term]
         return nodes, np.cumsum([0, *map(len, terms)])
 
-    def _row(self, head: str, node: Setting, names: Mapping[str, float]) -> tuple[Any, ...]:
+    def _row(self, head: str, node: Setting, as_name: float | None) -> bytes:
         if head in self.heads:
             base, spelling = (1 - self.base.new_heads) / len(self.heads), self._spellings[head]
         else:
-            base, spelling = names.get(head) or self.name_base(1, None), self._spelling(head)
-        return node.head, node.frame, node.arity, 0, base, *self._chains(node), *spelling, 0.0
+            base, spelling = as_name or self.name_base(1, None), self._spelling(head)
+        restaurants = self.contexts.chains(node)
+        row = node.head, node.frame, node.arity, 0, base, *restaurants, *spelling, 0.0
+        return np.array([row], NODE).tobytes()
 
     def _spelling(self, head: str) -> tuple[Any, ...]:
         """A NODE's fields for its spelling. Words that are spelt alike share the base's favour."""
@@ -245,7 +246,7 @@ class Encoding:
     def styles(self) -> dict[Style, float]:
         examples: dict[str, list[Words]] = defaultdict(list)
         for example in self.examples:
-            for head in (node.head for node in example.tree.walk()):
+            for head in (node.head for node in unfused(example.tree).walk()):
                 if not isinstance(head, Made) and len(examples[head]) < self.base.style_examples:
                     examples[head].append(example.spelt)
         return find_styles(examples)
@@ -255,8 +256,8 @@ class Encoding:
         return self.contexts.table()
 
     @cached_property
-    def _chains(self) -> Callable[[Setting], tuple[Any, ...]]:
-        return lru_cache(REMEMBERED)(self.contexts.chains)
+    def _rows(self) -> Callable[[str, Setting, float | None], bytes]:
+        return lru_cache(REMEMBERED)(self._row)
 
 
 def _numbered(names: Iterable[Name], first: int) -> dict[Name, int]:
