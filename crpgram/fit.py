@@ -21,7 +21,7 @@ from crpgram.display.trees import Shown, as_text
 from crpgram.errors import InputError
 from crpgram.inference import evaluating, sequence
 from crpgram.inference.baselines import baseline_hits
-from crpgram.inference.diagnostics import diagnose
+from crpgram.inference.diagnostics import NO_STRUCTURE, diagnose
 from crpgram.inference.jobs import count_jobs
 from crpgram.inference.model import Learner, Model, Plain
 from crpgram.inference.posterior import Answer, Evaluation, Posterior, input_of
@@ -417,7 +417,7 @@ def limitations(fit: Fit) -> list[str]:
 
 def has_settled(fit: Fit) -> bool:
     """Whether no warning is about the chains. Others are about how well the model fits."""
-    return not (limitations(fit) or fit._of_chains["warnings"])
+    return not (limitations(fit) or set(fit._of_chains["warnings"]) - {NO_STRUCTURE})
 
 
 def read_test(fit: Fit, test: Any, **options: Any) -> Corpus[Any]:

@@ -41,11 +41,37 @@ RUNS = {
         "(C5 (C0 (W0 the) (W1 cat)) (C3 (W2 took) (C0 (W0 a) (W1 nap))))",
     ),
     "format2-segmenter": (None, "hereistheball", "he reis the b a l l"),
+    "format3-instructions": (None, "zup blicket wif kiki dax fep", "R R R Y G Y"),
+    "format3-terms": (None, "give the red cup to Ann", "give(red(cup), Ann)"),
+    "format3-tsg": (
+        None,
+        "the cat took a nap",
+        "(S (NP (D the) (N cat)) (VP (V took) (NP (D a) (N nap))))",
+    ),
+    "format3-hmm": (
+        None,
+        "a fish cleaned the apples .",
+        "a/DT fish/NN cleaned/VBD the/DT apples/NNS ./.",
+    ),
+    "format3-word-classes": (None, "the cook can fish .", "the/C0 cook/C0 can/C7 fish/C1 ./C2"),
+    "format3-pcfg": (
+        None,
+        "the cat took a nap",
+        "(C4 (C2 (W0 the) (W1 cat)) (C3 (W2 took) (C2 (W0 a) (W1 nap))))",
+    ),
+    "format3-segmenter": (None, "hereistheball", "he re is t he ball"),
+    "format3-chunks": (
+        None,
+        "the cat took a nap",
+        "(S (C (W the) (W cat)) (X (W took) (C (W a) (W nap))))",
+    ),
+    "format3-colloc-function-words": (None, "thedogisbig", "the dog is big"),
 }
 
 
 def test_every_saved_run_is_listed():
-    assert {path.name for path in SAVED.iterdir()} == set(RUNS)
+    """The run of outcomes needs its operations, and is tested with that model."""
+    assert {path.name for path in SAVED.iterdir()} == {*RUNS, "format3-outcomes"}
 
 
 @pytest.mark.filterwarnings("ignore::crpgram.CrpgramWarning")
