@@ -171,7 +171,7 @@ class Fit:
         An input with a world is `{"input": ..., "world": ...}`. With `in_sequence`, each answer is
         conditioned on the best answers before it.
         """
-        if isinstance(texts, str | Mapping):
+        if isinstance(texts, str) or (isinstance(texts, Mapping) and "input" in texts):
             raise InputError("predict_all takes a list of inputs; use predict for one")
         texts = list(texts)
         if in_sequence:
