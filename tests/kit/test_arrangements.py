@@ -1,7 +1,6 @@
 """Counting the seatings that have the same sizes of tables."""
 
 import math
-from collections import Counter
 
 import pytest
 
@@ -30,11 +29,11 @@ def lay_table(seating, dish, size):
 
 
 def test_a_seating_times_its_arrangements_is_the_chance_of_its_sizes():
-    exact, found = enumerate_story(sizes_of_tables), Counter()
+    exact, found = enumerate_story(sizes_of_tables), {}
     for tables in exact:
         seating = crp.new_seating(1, ALPHA, DISCOUNT)
         for dish, size in tables:
             lay_table(seating, dish, size)
         found[tables] = math.exp(crp.log_seating(seating) + log_arrangements(seating))
     assert len(found) == 10
-    assert {key: p / found.total() for key, p in found.items()} == pytest.approx(dict(exact))
+    assert found == pytest.approx(dict(exact))
