@@ -10,10 +10,10 @@ from functools import cached_property, partial
 from typing import Any
 
 from crpgram import catalog
-from crpgram.corpus.kinds import Corpus, Situated, Words
+from crpgram.corpus.kinds import Corpus, Words
 from crpgram.corpus.queries import query_words
 from crpgram.corpus.reading import read_like
-from crpgram.corpus.worlds import NEEDS_OPERATIONS, as_json
+from crpgram.corpus.worlds import NEEDS_OPERATIONS
 from crpgram.display import tags
 from crpgram.display.overview import grammar, overview
 from crpgram.display.summaries import describe_summary, how_it_fits, what_ran
@@ -350,14 +350,7 @@ class Fit:
             )
 
     def _input(self, text: Input, world: Any = None) -> Words:
-        if self._model.kinds != ("outcomes",):
-            if world is not None:
-                raise InputError("only a run that learned from outcomes takes a world")
-            return query_words(text, lambda: self._vocabulary)
-        if isinstance(text, Mapping) and "input" in text:
-            text, world = text["input"], text.get("world") if world is None else world
-        own = text.world if isinstance(text, Situated) and world is None else as_json(world)
-        return Situated(query_words(text, lambda: self._vocabulary), own)
+        return self._model.asked(text, world, lambda t: query_words(t, lambda: self._vocabulary))
 
     @cached_property
     def _vocabulary(self) -> Collection[str]:

@@ -139,7 +139,7 @@ def _print_fit(fit: Fit, options: Namespace) -> None:
         given: dict[Words, list[str]] = {}
         for query in queries:
             given.setdefault(query.input, []).append(" ".join(query.output))
-        for answer, outputs in zip(fit.predict_all([*given]), given.values(), strict=True):
+        for answer, outputs in zip(fit.predict_all(given), given.values(), strict=True):
             print_answer(answer, top=1)
             if not any(
                 output.replace(" ", "") == answer.best.replace(" ", "") for output in outputs

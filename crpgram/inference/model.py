@@ -130,6 +130,12 @@ class Model(ABC, Generic[Data, State]):
         """
         return corpus
 
+    def asked(self, text: Any, world: Any, words_of: Callable[[Any], Words]) -> Words:
+        """An input as the posterior takes it, from what the user gave."""
+        if world is not None:
+            raise InputError("only a run that learned from outcomes takes a world")
+        return words_of(text)
+
     def given(self, words: Words) -> Hashable:
         """What the model sees of an input. A model of raw text alone never sees its spaces."""
         return "".join(words) if self.kinds == ("text",) else words

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -39,17 +39,14 @@ from crpgram.families.terms.sampler.blocked import Task, room_needed, visit_pair
 from crpgram.families.terms.sampler.chart import Chart, new_chart
 from crpgram.families.terms.sampler.guessing import guess_lexicon
 from crpgram.families.terms.sampler.samples import take_sample
-from crpgram.families.terms.sampler.tables import reshare_tables
+from crpgram.families.terms.sampler.seated import SeatedModel, SeatedState
 from crpgram.inference.mixing import FEWEST_DRAWS
-from crpgram.inference.model import Meanings, Migration, Model, Plain
+from crpgram.inference.model import Meanings, Migration, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.sequential import weigh_in_turn
 from crpgram.inference.settings import Settings, merge, require
 from crpgram.kit.compiled.arrays import recast
 from crpgram.kit.compiled.jit import Records
-from crpgram.kit.crp import seating as crp
-from crpgram.kit.crp.arrangements import log_arrangements
-from crpgram.kit.crp.groups import Groups
 from crpgram.kit.crp.priors import Cache, Prior
 from crpgram.kit.crp.room import in_room
 
@@ -67,21 +64,14 @@ FORMAT_2 = {
 
 
 @dataclass
-class State:
+class State(SeatedState):
     data: Encoding
-    seating: crp.Seating
-    groups: Groups
-    """One for each level."""
     wordings: Records
     chart: Chart
-    log_base: float = 0.0
-    """The log probability of all that tables have ordered from the bases."""
-    accepted: int = 0
-    proposed: int = 0
 
 
 @dataclass(frozen=True)
-class TermModel(Model[Encoding, State]):
+class TermModel(SeatedModel[Encoding, State]):
     """The fields are described in `models/terms.toml`."""
 
     kinds: ClassVar = ("instructions",)
@@ -164,15 +154,8 @@ class TermModel(Model[Encoding, State]):
         return state
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
-        """The parameters and the tables take long to suit each other, so they start early."""
         visit(state, 0, len(state.data.terms), Task.REDRAW, temperature, rng)
-        reshare_tables(state, rng)
-        state.groups.resample(state.seating, rng, 1.0 if temperature <= MILD else temperature)
-
-    def log_joint(self, state: State) -> float:
-        """Of the derivations, the parameters and the tables' sizes, whoever sits at them."""
-        of_sizes = crp.log_seating(state.seating) + log_arrangements(state.seating)
-        return of_sizes + state.log_base + state.groups.log_prior(state.seating)
+        state.move_tables(rng, temperature)
 
     def sample(self, state: State) -> Plain:
         return take_sample(state.data, state.seating, state.wordings)
@@ -184,19 +167,12 @@ class TermModel(Model[Encoding, State]):
         return TermPosterior(data, chains, self.search, loosely, partial(self._weights, data, seed))
 
     def dump(self, state: State) -> Plain:
-        return {
-            "seating": crp.dump_seating(state.seating),
-            "wordings": state.wordings.copy(),
-            "log_base": state.log_base,
-            "accepted": state.accepted,
-            "proposed": state.proposed,
-        }
+        return state.dump() | {"wordings": state.wordings.copy()}
 
     def restore(self, data: Encoding, saved: Plain) -> State:
         state = self._empty(data)
-        state.seating = crp.restore_seating(saved["seating"])
-        state.wordings, state.log_base = recast(saved["wordings"], WORDING), saved["log_base"]
-        state.accepted, state.proposed = saved["accepted"], saved["proposed"]
+        state.restore(saved)
+        state.wordings = recast(saved["wordings"], WORDING)
         return state
 
     def check_state(self, data: Encoding, saved: Plain) -> None:
@@ -204,13 +180,6 @@ class TermModel(Model[Encoding, State]):
 
     def check_sample(self, data: Encoding, sample: Plain) -> None:
         checking.check_sample(data, sample)
-
-    def statistics(self, state: State) -> Mapping[str, float]:
-        """Each level's sampled parameters."""
-        return state.groups.traced(state.seating)
-
-    def acceptance(self, state: State) -> Mapping[str, tuple[int, int]]:
-        return {"derivation": (state.accepted, state.proposed)}
 
     def log_evidence_draw(self, data: Encoding, rng: Generator, steps: int) -> float:
         state = self._empty(data, rng)
@@ -258,7 +227,7 @@ class TermModel(Model[Encoding, State]):
         wordings = np.zeros(len(nodes), WORDING)
         wordings["order"] = 0x76543210 % 16 ** nodes["arity"].astype(np.int64)
         wordings["tail"][items["node"][:-1]] = np.diff(items["token"]) - 1
-        return State(data, groups.new_seating(rng), groups, wordings, chart)
+        return State(groups.new_seating(rng), groups, data, wordings, chart)
 
 
 def visit(

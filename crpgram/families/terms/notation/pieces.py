@@ -15,6 +15,8 @@ HOLE = Term("·")
 MOST_BONDS = 100
 OPEN = 3
 """A head that takes so many different names is expected to take new ones too."""
+MOSTLY = 0.9
+"""The share of a head's uses that counts as nearly all."""
 
 
 class Applied(Made):
@@ -155,7 +157,7 @@ def find_tags(terms: Sequence[Term], fewest: int) -> list[Bond]:
     tagged, roots = Counter[str](), {term.head for term in terms}
     for bond, count in own.items():
         tagged[bond.outer] += count
-    tags = {head for head in tagged if tagged[head] > 0.9 * uses[head] and head not in roots}
+    tags = {head for head in tagged if tagged[head] > MOSTLY * uses[head]} - roots
     sizes = Counter(bond.outer for bond in own)
     rarest = {
         bond.outer: bond for bond, _ in Counter(own).most_common() if sizes[bond.outer] >= OPEN
@@ -171,7 +173,8 @@ def find_classes(terms: Iterable[Term]) -> dict[str, Counter[str]]:
         uses[node.head] += 1
         if node.roles == ("",) and node.arguments[0].roles is None:
             names[node.head][node.arguments[0].head] += 1
-    return {h: own for h, own in names.items() if len(own) >= OPEN and own.total() > 0.9 * uses[h]}
+    mostly = {head: own for head, own in names.items() if own.total() > MOSTLY * uses[head]}
+    return {head: own for head, own in mostly.items() if len(own) >= OPEN}
 
 
 def _may_fuse(node: Term, place: int, part: Term) -> bool:

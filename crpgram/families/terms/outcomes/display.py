@@ -15,15 +15,13 @@ from crpgram.display.trees import Derivation, Outline, Step
 from crpgram.families.terms.outcomes.blocked import draw_meanings, score_outcomes
 from crpgram.families.terms.outcomes.chart import PART, new_chart
 from crpgram.families.terms.outcomes.encoding import Encoding
+from crpgram.families.terms.prediction.display import SILENCE, choices, common, listed, rule_rows
 from crpgram.families.terms.prior.records import AFTER, BEFORE, OWN, item_at
 from crpgram.inference.model import Plain
 from crpgram.inference.posterior import Answer, clip
 from crpgram.kit.compiled.jit import Records
 from crpgram.kit.crp.seating import Seating
 
-SILENCE = "∅"
-SHOWN, RARE = 4, 0.1
-"""So many phrases of a head are shown, if each has that share of its uses."""
 DRAWS = 1000
 """The meaning shown is the commonest of so many, and so is its wording."""
 NAMED = 5
@@ -53,8 +51,7 @@ def describe_grammar(data: Encoding, samples: Sequence[Plain]) -> dict[str, Any]
     rules = []
     for (head, arity, is_silent, order), count in orders.most_common():
         names = [f"x{place + 1}" for place in range(arity)]
-        phrases = _common({phrase: uses for phrase, uses in mean(own[head]).items() if phrase})
-        items = [*names, "{" + " | ".join(phrases) + "}"]
+        items = [*names, choices(mean(own[head]))]
         wording = " ".join(items[item_at(order, n)] for n in range(arity + (not is_silent)))
         meaning = f"{data.heads[head].name}({', '.join(names)})"
         rules.append({"meaning": meaning, "wording": wording, "uses": count / len(samples)})
@@ -69,26 +66,19 @@ def describe_grammar(data: Encoding, samples: Sequence[Plain]) -> dict[str, Any]
 
 
 def print_grammar(grammar: dict[str, Any]) -> str:
-    def listed(shares: dict[str, float]) -> str:
-        return "  ".join(f"{phrase or SILENCE} {share:.2f}" for phrase, share in shares.items())
-
     lexicon = [
-        (head, f"{sum(uses.values()):.0f}", listed(_common(uses)))
+        (head, f"{sum(uses.values()):.0f}", listed(uses))
         for head, uses in grammar["lexicon"].items()
         if sum(uses.values()) >= 0.5
     ]
-    totals: dict[str, float] = defaultdict(float)
-    for rule in grammar["rules"]:
-        totals[rule["meaning"]] += rule["uses"]
-    rules = [
-        (rule["meaning"], f"{rule['uses']:.0f}", rule["wording"])
-        for rule in sorted(grammar["rules"], key=lambda r: (-totals[r["meaning"]], r["meaning"]))
-        if rule["uses"] >= max(RARE * totals[rule["meaning"]], 0.5)
-    ]
+    rules = rule_rows(grammar["rules"])
     places = {"first": grammar["sentence"]}
     places |= {f"after {head}": uses for head, uses in grammar["fillers"].items()}
-    shares = {place: _common(uses) for place, uses in places.items() if sum(uses.values()) >= 0.5}
-    fillers = [(place, listed(own)) for place, own in shares.items() if any(own)]
+    fillers = [
+        (place, listed(uses))
+        for place, uses in places.items()
+        if sum(uses.values()) >= 0.5 and any(common(uses))
+    ]
     parts: dict[str, Sequence[Sequence[str]]] = {
         f"Lexicon: each head's uses, and its own words with shares ({SILENCE} is none)": lexicon,
         "Functions: uses and word order, with {own words}": rules,
@@ -187,12 +177,6 @@ def print_survey(found: dict[str, Any]) -> str:
     lines.append(f"Items whose output no meaning gives: {len(found['unexplained']):,}")
     lines += [f"  line {item['line']}: {item['input']}" for item in found["unexplained"][:NAMED]]
     return "\n".join(lines + ["  ..."] * (len(found["unexplained"]) > NAMED))
-
-
-def _common(uses: dict[str, float]) -> dict[str, float]:
-    total = sum(uses.values())
-    shares = [(phrase, count / total) for phrase, count in uses.items()][:SHOWN]
-    return dict(shares[:1] + [(phrase, share) for phrase, share in shares[1:] if share >= RARE])
 
 
 def _outline(data: Encoding, words: Words, parts: Records) -> tuple[str, Outline]:

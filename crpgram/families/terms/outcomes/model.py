@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from crpgram.corpus.kinds import Words
+from crpgram.corpus.kinds import Situated, Words
 from crpgram.corpus.notices import warn
-from crpgram.corpus.worlds import NEEDS_OPERATIONS
+from crpgram.corpus.worlds import NEEDS_OPERATIONS, as_json
 from crpgram.errors import InputError
 from crpgram.families.terms.notation.sentences import PUNCTUATION, Folding
 from crpgram.families.terms.outcomes import checking
@@ -25,12 +25,11 @@ from crpgram.families.terms.outcomes.posterior import Answers, OutcomePosterior
 from crpgram.families.terms.outcomes.state import State, seat, visit
 from crpgram.families.terms.prior.caches import MILD, check_concentrations, groups_of, is_cached
 from crpgram.families.terms.sampler.samples import count_orders, counts_of
-from crpgram.families.terms.sampler.tables import reshare_tables
-from crpgram.inference.model import Meanings, Model, Plain
+from crpgram.families.terms.sampler.seated import SeatedModel
+from crpgram.inference.model import Meanings, Plain
 from crpgram.inference.sampling import Sampling
 from crpgram.inference.sequential import weigh_in_turn
 from crpgram.inference.settings import require
-from crpgram.kit.crp import seating as crp
 from crpgram.kit.crp.priors import Cache, Prior
 
 EFFORT = 4e7
@@ -42,7 +41,7 @@ FEW_ITEMS = 5
 
 
 @dataclass(frozen=True)
-class OutcomeModel(Model[Encoding, State]):
+class OutcomeModel(SeatedModel[Encoding, State]):
     """The fields are described in `models/outcomes.toml`."""
 
     kinds: ClassVar = ("outcomes",)
@@ -81,6 +80,12 @@ class OutcomeModel(Model[Encoding, State]):
         }
         return corpus.without(broken)
 
+    def asked(self, text: Any, world: Any, words_of: Callable[[Any], Words]) -> Words:
+        if isinstance(text, Mapping) and "input" in text:
+            text, world = text["input"], text.get("world") if world is None else world
+        own = text.world if isinstance(text, Situated) and world is None else as_json(world)
+        return Situated(words_of(text), own)
+
     def given(self, words: Words) -> Hashable:
         """A sentence counts as seen, whatever the world in which it was."""
         return Folding(self.fold).folded(tuple(words))
@@ -111,12 +116,7 @@ class OutcomeModel(Model[Encoding, State]):
 
     def sweep(self, state: State, rng: Generator, temperature: float) -> None:
         visit(state, np.arange(len(state.sizes)), temperature, rng)
-        reshare_tables(state, rng)
-        state.groups.resample(state.seating, rng, 1.0 if temperature <= MILD else temperature)
-
-    def log_joint(self, state: State) -> float:
-        of_parameters = state.groups.log_prior(state.seating)
-        return crp.log_seating(state.seating) + state.log_base + of_parameters
+        state.move_tables(rng, temperature)
 
     def sample(self, state: State) -> Plain:
         parts, data = state.used_parts, state.data
@@ -134,21 +134,13 @@ class OutcomeModel(Model[Encoding, State]):
         return OutcomeLearner(data, list(states), self.answers, self.sequence, seed)
 
     def dump(self, state: State) -> Plain:
-        return {
-            "seating": crp.dump_seating(state.seating),
-            "parts": state.used_parts,
-            "sizes": state.sizes.copy(),
-            "log_base": state.log_base,
-            "accepted": state.accepted,
-            "proposed": state.proposed,
-        }
+        return state.dump() | {"parts": state.used_parts, "sizes": state.sizes.copy()}
 
     def restore(self, data: Encoding, saved: Plain) -> State:
         state = self._empty(data)
-        state.seating, state.sizes[:] = crp.restore_seating(saved["seating"]), saved["sizes"]
+        state.restore(saved)
+        state.sizes[:] = saved["sizes"]
         state.parts[np.arange(state.parts.shape[1]) < state.sizes[:, None]] = saved["parts"]
-        state.log_base = saved["log_base"]
-        state.accepted, state.proposed = saved["accepted"], saved["proposed"]
         return state
 
     def check_state(self, data: Encoding, saved: Plain) -> None:
@@ -156,13 +148,6 @@ class OutcomeModel(Model[Encoding, State]):
 
     def check_sample(self, data: Encoding, sample: Plain) -> None:
         checking.check_sample(data, sample)
-
-    def statistics(self, state: State) -> Mapping[str, float]:
-        """Each level's sampled parameters."""
-        return state.groups.traced(state.seating)
-
-    def acceptance(self, state: State) -> Mapping[str, tuple[int, int]]:
-        return {"derivation": (state.accepted, state.proposed)}
 
     def log_evidence_draw(self, data: Encoding, rng: Generator, steps: int) -> float:
         """Of the sentences and outcomes of the items that some meaning explains."""
@@ -185,7 +170,7 @@ class OutcomeModel(Model[Encoding, State]):
         """With `rng`, the parameters are a draw from their hyperpriors."""
         groups, count = groups_of(self, data.contexts), len(data.sentences)
         parts, sizes = np.zeros((count, data.grower.most_nodes), PART), np.zeros(count, np.int32)
-        return State(data, groups.new_seating(rng), groups, parts, sizes)
+        return State(groups.new_seating(rng), groups, data, parts, sizes)
 
 
 def _check_operations(data: Encoding) -> None:

@@ -12,25 +12,18 @@ from crpgram.families.terms.outcomes.chart import new_chart
 from crpgram.families.terms.outcomes.encoding import MAX_WORDS, Encoding
 from crpgram.families.terms.prior.records import DEPTH
 from crpgram.families.terms.sampler.customers import most_draws
+from crpgram.families.terms.sampler.seated import SeatedState
 from crpgram.kit.compiled.jit import Records
-from crpgram.kit.crp.groups import Groups
 from crpgram.kit.crp.room import in_room
-from crpgram.kit.crp.seating import Seating
 
 
 @dataclass
-class State:
+class State(SeatedState):
     data: Encoding
-    seating: Seating
-    groups: Groups
     parts: Records
     """[item, node]"""
     sizes: np.ndarray
     """How many nodes each item's derivation has. One that no meaning explains has none."""
-    log_base: float = 0.0
-    """The log probability of all that tables have ordered from the bases."""
-    accepted: int = 0
-    proposed: int = 0
 
     @property
     def used_parts(self) -> Records:

@@ -48,7 +48,7 @@ def describe_grammar(data: Encoding, samples: Sequence[Plain]) -> dict[str, Any]
         said = []
         for item in (item_at(order, place) for place in range(len(roles) + (not is_silent))):
             if item == len(roles):
-                said.append(_choices({p: n for p, n in own[head,].items() if p}))
+                said.append(choices(own[head,]))
             else:
                 before, after = (markers[2 * item + side, frame, head] for side in (BEFORE, AFTER))
                 said += [_marker(before), f"x{item + 1}", _marker(after)]
@@ -68,18 +68,8 @@ def describe_grammar(data: Encoding, samples: Sequence[Plain]) -> dict[str, Any]
 
 
 def print_grammar(grammar: dict[str, Any]) -> str:
-    lexicon = [
-        (head, "  ".join(f"{phrase or SILENCE} {share:.2f}" for phrase, share in _common(uses)))
-        for head, uses in grammar["lexicon"].items()
-    ]
-    totals: dict[str, float] = defaultdict(float)
-    for rule in grammar["rules"]:
-        totals[rule["meaning"]] += rule["uses"]
-    rules = [
-        (rule["meaning"], f"{rule['uses']:.0f}", rule["wording"])
-        for rule in sorted(grammar["rules"], key=lambda r: (-totals[r["meaning"]], r["meaning"]))
-        if rule["uses"] >= max(RARE * totals[rule["meaning"]], 0.5)
-    ]
+    lexicon = [(head, listed(uses)) for head, uses in grammar["lexicon"].items()]
+    rules = [*rule_rows(grammar["rules"]), ("a whole sentence", "", grammar["sentence"])]
     classes = [
         (
             head,
@@ -96,9 +86,37 @@ def print_grammar(grammar: dict[str, Any]) -> str:
             "",
             *([title, aligned(classes, indent=2), ""] if classes else []),
             "Functions: uses and word order, with {own words}, [markers] and (optional markers)",
-            aligned([*rules, ("a whole sentence", "", grammar["sentence"])], indent=2),
+            aligned(rules, indent=2),
         ]
     )
+
+
+def rule_rows(rules: Sequence[dict[str, Any]]) -> list[tuple[str, str, str]]:
+    """The commonest functions first, each with the orders in which it is often said."""
+    totals: dict[str, float] = defaultdict(float)
+    for rule in rules:
+        totals[rule["meaning"]] += rule["uses"]
+    return [
+        (rule["meaning"], f"{rule['uses']:.0f}", rule["wording"])
+        for rule in sorted(rules, key=lambda r: (-totals[r["meaning"]], r["meaning"]))
+        if rule["uses"] >= max(RARE * totals[rule["meaning"]], 0.5)
+    ]
+
+
+def common(uses: Uses) -> dict[str, float]:
+    """The phrases that are worth showing, with their shares."""
+    total = sum(uses.values())
+    shares = [(phrase, count / total) for phrase, count in uses.items()][:SHOWN]
+    return dict(shares[:1] + [(phrase, share) for phrase, share in shares[1:] if share >= RARE])
+
+
+def listed(uses: Uses) -> str:
+    return "  ".join(f"{phrase or SILENCE} {share:.2f}" for phrase, share in common(uses).items())
+
+
+def choices(uses: Uses) -> str:
+    """A head's own words, where it has any."""
+    return "{" + " | ".join(common({phrase: n for phrase, n in uses.items() if phrase})) + "}"
 
 
 def outline_of(term: Term, words: Words, wordings: Records) -> Outline:
@@ -151,20 +169,10 @@ def _phrase_uses(
     return uses
 
 
-def _common(uses: Uses) -> list[tuple[str, float]]:
-    total = sum(uses.values())
-    shares = [(phrase, count / total) for phrase, count in uses.items()][:SHOWN]
-    return shares[:1] + [(phrase, share) for phrase, share in shares[1:] if share >= RARE]
-
-
-def _choices(uses: Uses) -> str:
-    return "{" + " | ".join(phrase for phrase, _ in _common(uses)) + "}"
-
-
 def _marker(uses: Uses) -> str:
-    phrases = [phrase for phrase, _ in _common(uses)]
-    listed = " | ".join(filter(None, phrases))
-    return listed and (f"({listed})" if "" in phrases else f"[{listed}]")
+    phrases = common(uses)
+    said = " | ".join(filter(None, phrases))
+    return said and (f"({said})" if "" in phrases else f"[{said}]")
 
 
 def _skeleton(data: Encoding, head: str, roles: Sequence[str]) -> str:
