@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -204,6 +205,7 @@ class TermModel(SeatedModel[Encoding, State]):
         rng = np.random.default_rng(seed)
         learn = partial(self._learn_briefly, data.notation, rng)
         cases = list(rehearse(data, self.weighing, learn, rng))
+        gc.collect()  # the rehearsal's grammars are as large as the run's, and refer to themselves
         return fit_weights(cases, self.weighing.spread) if cases else None
 
     def _learn_briefly(

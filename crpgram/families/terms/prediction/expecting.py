@@ -77,8 +77,6 @@ class Expected(NamedTuple):
 
 class Expectations:
     def __init__(self, examples: Sequence[Example], settings: Expecting) -> None:
-        from scipy.linalg import solve
-
         self._settings = settings
         pairs = dict.fromkeys((example.words, example.tree) for example in examples)
         given, self._columns = _matrix((self._features(words) for words, _ in pairs), settings.most)
@@ -86,11 +84,7 @@ class Expectations:
             (Counter(parts_in(tree)) for _, tree in pairs), settings.most
         )
         self._heads = sum(len(part) == 1 for part in self._numbers)
-        square = (given.T @ given).toarray()
-        square[np.diag_indices_from(square)] += settings.ridge
-        products = (given.T @ wanted).toarray()
-        slopes = solve(square, products, overwrite_a=True, overwrite_b=True, assume_a="pos")
-        self._slopes = np.ascontiguousarray(slopes)
+        self._slopes = np.ascontiguousarray(_slopes(given, wanted, settings.ridge))
 
     def of(self, words: Words) -> Expected:
         features = self._features(words).items()
@@ -140,3 +134,13 @@ def _matrix(rows: Iterable[Mapping[Part, float]], most: int) -> tuple[Any, dict[
     kept = order[(uses[order] > 1) | ~is_joint[order]][:most].tolist()
     whole = csr_array((np.array(values), np.array(columns), stops))
     return whole[:, kept], {keys[column]: number for number, column in enumerate(kept)}
+
+
+def _slopes(given: Any, wanted: Any, ridge: float) -> np.ndarray:
+    """In Fortran's order, so that solving copies neither matrix."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    square = (given.T @ given).toarray("F")
+    square[np.diag_indices_from(square)] += ridge
+    factor = cho_factor(square, overwrite_a=True)
+    return cho_solve(factor, (given.T @ wanted).toarray("F"), overwrite_b=True)
