@@ -12,6 +12,7 @@ from functools import partial
 from crpgram import catalog
 from crpgram.bundled import bundled
 from crpgram.corpus.reading import read
+from crpgram.drawing import grammars
 from crpgram.errors import InputError
 from crpgram.fit import Fit, parts_of
 from crpgram.inference.jobs import count_jobs
@@ -71,6 +72,8 @@ def _rehearse(family: str, models: list[str]) -> list[str]:
                         break
         for fit in fits:
             _ask_everything(fit.resume(jobs=1))
+        if family == "instructions":
+            grammars(fits[0]).suggest(["dax"])
     return models
 
 

@@ -252,6 +252,7 @@ class Fit:
             "model": header.model,
             "prior": header.settings.get("prior"),
             "corpus": self.corpus.source,
+            "kind": self.corpus.kind,
             "items": len(self.corpus),
             "seed": header.seed,
             "sweeps": min(chain.sweeps for chain in run.chains),

@@ -21,8 +21,9 @@ def describe_summary(summary: Summary) -> str:
 
 def what_ran(summary: Summary) -> list[str]:
     prior = f", {summary['prior']} prior," if summary.get("prior") else ""
+    size = f"{summary['items']:,} {'episodes' if summary.get('kind') == 'episodes' else 'items'}"
     return [
-        f"Model {summary['model']}{prior} on {summary['items']:,} items, seed {summary['seed']}: "
+        f"Model {summary['model']}{prior} on {size}, seed {summary['seed']}: "
         f"{summary['sweeps']:,} sweeps; {summary['combination']}."
     ]
 

@@ -1,6 +1,7 @@
 """Segment the public corpora with the bundled adaptor grammars, under their defaults.
 
 python scripts/benchmarks/adaptor.py DATA [--only brent:colloc,czech:morphology] [--seeds N]
+                                          [--first-seed N]
 
 DATA holds the folders segmentation/ and morphology/. Time and memory are those of the commands
 `train` and `evaluate`, on one thread.
@@ -48,11 +49,12 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", default=ROWS, metavar="CORPUS:MODEL,...")
     parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to leave the runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         run([*CRPGRAM, "train", "nursery", "--model", "colloc", "--sweeps", 2])  # compiles
-        for seed in range(options.seeds):
+        for seed in range(options.first_seed, options.first_seed + options.seeds):
             for corpus, model in (row.split(":") for row in options.only.split(",")):
                 out = Path(options.keep or temporary, f"{corpus}-{model}-{seed}")
                 found = measure(options.data, corpus, model, seed, out)

@@ -43,6 +43,12 @@ class Checked(NamedTuple):
     answer: Words
     meanings: Meanings
 
+    def quoted(self) -> str:
+        """With its wrong answer, unless the part that fits in a message is right."""
+        output, answer = clip(self.output), clip(self.answer)
+        fault = "its answer ends otherwise" if answer == output else f"it answers '{answer}'"
+        return f"'{clip(self.input)}' -> '{output}' ({fault})"
+
 
 def blame(inputs: Sequence[Sequence[Word]], is_wrong: np.ndarray) -> tuple[Word, ...]:
     """The word, or two words, whose items are wrong more often than chance explains; or none."""
@@ -117,7 +123,7 @@ def explain_errors(
     if not is_wrong.any():
         return found
     wrong = sorted(compress(checked, is_wrong), key=lambda item: len(item.input + item.output))
-    quoted = {"'{}' -> '{}' (it answers '{}')".format(*map(clip, x[1:4])): None for x in wrong}
+    quoted = dict.fromkeys(item.quoted() for item in wrong)
     inputs = [item.input for item in checked]
     is_noise = looks_like_noise(inputs, is_wrong)
     if is_noise:
