@@ -37,6 +37,8 @@ from crpgram.runs.findings import StoresAverage
 SHARPNESS = 4.0
 DRAWS = 25
 """The derivation shown is the commonest of so many, drawn with weights raised to that power."""
+POOR = 0.2
+"""An accuracy on the held-out sentences. It is low, since half of them are chosen to be hard."""
 
 
 class TermAnswer(Answer):
@@ -124,6 +126,17 @@ class TermPosterior(Posterior, StoresAverage):
     def show(self) -> str:
         return print_grammar(describe_grammar(self._data, self._samples))
 
+    def warnings(self) -> list[str]:
+        """Training terms are remembered, so only new sentences show whether it has learned."""
+        wrong, right = self._weights.tally if self._weights else (0, 0)
+        if right >= POOR * (wrong + right):
+            return []
+        return [
+            f"the fit is poor: of {wrong + right:.0f} training sentences that were set aside, it "
+            f"answers {right:.0f} rightly, so it does little but remember. Either the corpus is "
+            "too small, or the words do not express its outputs part by part"
+        ]
+
     def derivation(self, sentence: Words) -> Derivation:
         """The best term, and a likely way in which it was worded."""
         self._data.notation.folding.check(sentence)
@@ -145,7 +158,8 @@ class TermPosterior(Posterior, StoresAverage):
 
     def restore_average(self, saved: Plain) -> None:
         weights = [np.array(part, float) for part in saved]
-        if [part.shape for part in weights] not in ([], [(len(CLUES),), (len(SIGNS),)]):
+        shapes = [(len(CLUES),), (len(SIGNS),), (2,)]
+        if [part.shape for part in weights] not in ([], shapes[:2], shapes):
             raise InputError("the run is damaged: its weights are not of this model")
         self._data.memo["weights"] = Weights(*weights) if weights else None
 

@@ -86,6 +86,8 @@ class Evidence(NamedTuple):
 class Weights(NamedTuple):
     of_clues: np.ndarray
     of_signs: np.ndarray
+    tally: np.ndarray = np.zeros(2, int)
+    """How many of the held-out sentences they answer wrongly, and how many rightly."""
 
     def logs(self, evidence: Evidence, missed: float) -> np.ndarray:
         """The log probability of each listed term. They leave at least `missed`.
@@ -107,7 +109,9 @@ def fit_weights(cases: Sequence[tuple[Evidence, int | None]], spread: float) -> 
         (np.array([own, 0 * own]), int(right is None))
         for own, (_, right) in zip(signs, cases, strict=True)
     ]
-    return Weights(of_clues, _fit(choices, np.eye(len(SIGNS))[0], spread))
+    hits = sum(np.argmax(clues @ of_clues) == right for clues, right in listed)
+    of_signs = _fit(choices, np.eye(len(SIGNS))[0], spread)
+    return Weights(of_clues, of_signs, np.array([len(cases) - hits, hits]))
 
 
 def _signs(evidence: Evidence, logs: np.ndarray) -> np.ndarray:
