@@ -75,16 +75,17 @@ def corpora() -> Iterator[tuple[str, Callable[[], Pair], int]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="the rows whose name has this text")
-    options = parser.parse_args()
+    only = parser.parse_args().only
     run([*CRPGRAM, "train", "miniscan"])  # compiles
     print(f"{'':26} {'CPU s':>7} {'MB':>6} {'accuracy':>9}")
     for name, draw, size in corpora():
-        if options.only not in name:
+        if only not in name:
             continue
         with tempfile.TemporaryDirectory() as folder:
             corpus, out = Path(folder, "corpus.txt"), Path(folder, "run")
             corpus.write_text(episode(draw, size), "utf-8")
-            done = run([*CRPGRAM, "train", corpus, "--out", out, "--json"])
+            options = ["--model", "instructions", "--out", out, "--json"]
+            done = run([*CRPGRAM, "train", corpus, *options])
             scores = json.loads(run([*CRPGRAM, "evaluate", out, corpus, "--json"]).output)
         print(f"{name:26} {done.cpu:7.1f} {done.megabytes:6.0f} {scores['accuracy']:9.1%}")
         for warning in json.loads(done.output)["warnings"]:

@@ -41,7 +41,9 @@ OF_TOKENS = {
 }
 WORD_FOR_WORD = [0, 0.025, 0.05, 0.1]
 NO_LAPSES = dict.fromkeys([*OF_TOKENS, "responses.word_for_word", "responses.slip"], 0)
-BRIEFLY = {"chains": 1, "sweeps": 160, "cooling": 0.25, "burn_in": 20, "restarts": 0}
+CHAINS = 8
+"""A response that no chain happens on scores far too low, so one chain would understate a model."""
+BRIEFLY = {"sweeps": 160, "cooling": 0.25, "burn_in": 20, "restarts": 0}
 
 
 def grid(values: dict[str, Any]) -> list[Settings]:
@@ -49,7 +51,7 @@ def grid(values: dict[str, Any]) -> list[Settings]:
 
 
 def learn(study: Any, **options: Any) -> crpgram.Fit:
-    return crpgram.start(study, "participant", **options).resume(jobs=1)
+    return crpgram.start(study, "participant", chains=CHAINS, **options).resume(jobs=1)
 
 
 def meant(fit: crpgram.Fit, query: Words) -> Meant:
