@@ -64,6 +64,8 @@ def _rehearse(family: str, models: list[str]) -> list[str]:
         fits = [begin(corpora[0], usual)]
         if family == "instructions":  # one move is made on large corpora alone
             fits.append(start(read("scan").select(range(LARGE)), sweeps=SWEEPS, chains=1))
+        if family == "hmm":  # only words without tags are sampled
+            fits.append(begin(read(name, format="words").select(range(ITEMS)), usual))
         for model in models * (family != "python"):
             for prior in PRIORS:
                 for corpus in corpora:
@@ -73,7 +75,7 @@ def _rehearse(family: str, models: list[str]) -> list[str]:
         for fit in fits:
             _ask_everything(fit.resume(jobs=1))
         if family == "instructions":
-            grammars(fits[0]).suggest(["dax"])
+            grammars(fits[0]).suggest(["dax unheard"])
     return models
 
 
